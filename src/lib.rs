@@ -17,7 +17,7 @@ pub use jacc_rt::devices;
 #[doc(hidden)]
 pub mod __private {
     pub use jacc_kernels::reduction::*;
-    pub use jacc_kernels::{Done, Kernel, Last, Length, Site, TypeOf, math};
+    pub use jacc_kernels::{Done, Kernel, Last, Length, Site, TypeOf, atomic, math};
     pub use jacc_macros::device_code;
     pub use jacc_rt::capture::*;
     pub use jacc_rt::*;

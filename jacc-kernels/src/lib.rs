@@ -5,6 +5,7 @@
 //! body in the user's crate, which is all that the device pass compiles.
 #![no_std]
 
+pub mod atomic;
 mod capture;
 mod entry;
 mod kernel;

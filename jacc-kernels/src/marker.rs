@@ -2,6 +2,8 @@
 //!
 //! They are the only functions here that must not be inlined: the pass has to see the calls.
 
+use crate::atomic;
+
 /// Says that `origin` belongs to an array in device memory.
 #[inline(never)]
 pub extern "C" fn view(origin: *mut u8) -> *mut u8 {
@@ -19,6 +21,28 @@ pub extern "C" fn read_only_view(origin: *mut u8) -> *mut u8 {
 #[inline(never)]
 pub extern "C" fn capture(copy: *const u8, _name: *const u8, _name_len: usize) -> *const u8 {
     copy
+}
+
+/// A GPU's own atomic addition, which takes subnormal numbers for zero. Returns the old value.
+///
+/// # Safety
+///
+/// As for [`atomic::fetch`].
+#[inline(never)]
+pub unsafe extern "C" fn atomic_add_f32(element: *mut f32, operand: f32) -> f32 {
+    // SAFETY: the caller vouches for the element.
+    unsafe { atomic::fetch_with(element, |old| old + operand) }
+}
+
+/// A GPU's own atomic addition. Returns the old value.
+///
+/// # Safety
+///
+/// As for [`atomic::fetch`].
+#[inline(never)]
+pub unsafe extern "C" fn atomic_add_f64(element: *mut f64, operand: f64) -> f64 {
+    // SAFETY: the caller vouches for the element.
+    unsafe { atomic::fetch_with(element, |old| old + operand) }
 }
 
 /// Fails an access to an array. The runtime need not wait for this failure once it has proved that

@@ -46,15 +46,6 @@ pub fn check(linker: &Linker, function: Value, origin: &str) -> Result<(), Strin
     Ok(())
 }
 
-/// Atomics can only be on a kernel's stack by now, where a GPU has none.
-pub fn check_atomics(thread: Value) -> Result<(), String> {
-    let atomic = thread
-        .instructions()
-        .into_iter()
-        .any(|instruction| instruction.opcode() == Some(Opcode::Atomic));
-    if atomic { Err("it uses an atomic variable. Use a reduction".into()) } else { Ok(()) }
-}
-
 fn check_callee(callee: Value) -> Result<(), String> {
     let (name, path) = (callee.name(), callee.path());
     let intrinsic = name.strip_prefix("llvm.").and_then(|name| name.split('.').next());

@@ -3,7 +3,7 @@
 use super::kernel::{self, Kernel};
 use super::link::Linker;
 use super::llvm::{Linkage, Module, Session};
-use super::{audit, math, panics, pointers, ptx, skeleton};
+use super::{atomics, audit, math, panics, pointers, ptx, skeleton};
 
 /// CUDA's limit for a kernel's parameters, less the two pointers that follow ours.
 const MAX_PARAMETER_BYTES: u64 = 4096 - 16;
@@ -31,6 +31,7 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
         for kernel in &mut kernels {
             panics::rewrite(session, module, function(&kernel.thread), &mut kernel.failures);
             math::make_calls_explicit(session, module, function(&kernel.thread));
+            atomics::replace_markers(session, function(&kernel.thread));
         }
         session.run(module, TIDY)?;
         if !linker.link_libraries()? {
@@ -50,8 +51,7 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
         }
         let thread = function(&kernel.thread);
         audit::check(&linker, thread, &kernel.thread_path)?;
-        pointers::check(session, thread)?;
-        audit::check_atomics(thread)
+        pointers::check(session, thread)
     });
     // The build is about to fail, so the rest would be wasted.
     if !lowered.refused.is_empty() {

@@ -3,6 +3,7 @@
 //! Each parallel loop expands to a call of `device_code!`. The first that rustc reaches runs the
 //! pass for the whole crate, and each reports the errors of its own loop.
 
+mod atomics;
 mod audit;
 mod constants;
 mod kernel;

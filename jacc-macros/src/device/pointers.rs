@@ -36,7 +36,8 @@ struct Tracer {
     stack: HashMap<Value, Roots>,
 }
 
-/// Checks `thread`, and marks its loads from arrays that it never writes. Errors name the culprit.
+/// Checks `thread`, marks its loads from arrays that it never writes, and narrows its atomic
+/// operations to the device. Errors name the culprit.
 pub fn check(session: &Session, thread: Value) -> Result<(), String> {
     let instructions = thread.instructions();
     let mut tracer = Tracer::default();
@@ -69,6 +70,14 @@ pub fn check(session: &Session, thread: Value) -> Result<(), String> {
             && source == [Root::View { read_only: true }].into()
         {
             session.mark_invariant(instruction);
+        }
+        if instruction.is_atomic() && &source | &target == [Root::View { read_only: false }].into()
+        {
+            // No other device uses this memory while the kernel runs.
+            session.narrow_to_device(instruction);
+        } else if instruction.opcode() == Some(Opcode::Atomic) {
+            // A GPU has none on its stack.
+            return Err("it uses an atomic variable. Use a reduction".into());
         }
     }
     Ok(())
@@ -134,7 +143,9 @@ impl Tracer {
         match instruction.opcode() {
             Some(Opcode::Load) => Traffic { source: of(0), ..Traffic::default() },
             Some(Opcode::Store) => Traffic { target: of(1), stored: of(0), ..Traffic::default() },
-            Some(Opcode::Atomic) => Traffic { target: of(0), ..Traffic::default() },
+            Some(Opcode::Atomic) => {
+                Traffic { source: of(0), target: of(0), stored: of(operands.len() - 1) }
+            }
             _ if callee.starts_with("llvm.memset") => {
                 Traffic { target: of(0), ..Traffic::default() }
             }
@@ -160,7 +171,7 @@ impl Tracer {
         let of_all = |values: &[Value]| values.iter().flat_map(|&value| self.of(value)).collect();
         match instruction.opcode() {
             Some(Opcode::Alloca) => [Root::Stack(instruction)].into(),
-            Some(Opcode::Load) => self.contents(self.of(operands[0])),
+            Some(Opcode::Load | Opcode::Atomic) => self.contents(self.of(operands[0])),
             Some(Opcode::Offset) => self.of(operands[0]),
             Some(Opcode::Select) => of_all(&operands[1..]),
             Some(Opcode::Forward) => of_all(&operands),

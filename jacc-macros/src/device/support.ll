@@ -12,6 +12,7 @@ declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
 declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
 declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
 declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+declare i32 @llvm.nvvm.read.ptx.sreg.laneid()
 declare i32 @llvm.nvvm.shfl.sync.down.i32(i32, i32, i32, i32)
 declare void @llvm.nvvm.barrier0()
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
@@ -75,12 +76,14 @@ define internal void @jacc.run(ptr %thread, ptr %parameters, ptr %partial) alway
   ret void
 }
 
-; Leaves in lane 0's %partial the combination of its warp's. Both buffers hold %words 32-bit words.
+; Leaves in lane 0's %partial the combination of its warp's, in the order of the lanes: only
+; neighbouring runs are combined, the earlier on the left. Both buffers hold %words 32-bit words.
 define internal void @jacc.reduce_warp(ptr %combine, ptr %partial, ptr %other, i64 %words) alwaysinline convergent {
 entry:
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()
   br label %round
 round:
-  %distance = phi i32 [ 16, %entry ], [ %half, %fold ]
+  %distance = phi i32 [ 1, %entry ], [ %double, %folded ]
   br label %shuffle
 shuffle:
   %word = phi i64 [ 0, %round ], [ %next, %shuffle ]
@@ -92,11 +95,19 @@ shuffle:
   store i32 %theirs, ptr %to
   %next = add i64 %word, 1
   %more = icmp ult i64 %next, %words
-  br i1 %more, label %shuffle, label %fold
+  br i1 %more, label %shuffle, label %choose
+choose:
+  ; The other lanes would combine values that do not belong together, which might panic.
+  %double = shl i32 %distance, 1
+  %mask = sub i32 %double, 1
+  %place = and i32 %lane, %mask
+  %starts.run = icmp eq i32 %place, 0
+  br i1 %starts.run, label %fold, label %folded
 fold:
   call void %combine(ptr %partial, ptr %other)
-  %half = lshr i32 %distance, 1
-  %again = icmp ne i32 %half, 0
+  br label %folded
+folded:
+  %again = icmp ult i32 %double, 32
   br i1 %again, label %round, label %done
 done:
   ret void

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod conditions;
+mod device_atomics;
 mod loops;
 mod math;
 mod owned_arrays;

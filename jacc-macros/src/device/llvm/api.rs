@@ -155,6 +155,9 @@ functions! {
     LLVMInstructionEraseFromParent(Value);
     LLVMGetMDKindIDInContext(Context, *const u8, u32) -> u32;
     LLVMMDNodeInContext(Context, *const Value, u32) -> Value;
+    LLVMGetOrdering(Value) -> u32;
+    LLVMGetSyncScopeID(Context, *const u8, usize) -> u32;
+    LLVMSetAtomicSyncScopeID(Value, u32);
     LLVMSetMetadata(Value, u32, Value);
 
     LLVMCreateBuilderInContext(Context) -> Builder;
@@ -162,5 +165,6 @@ functions! {
     LLVMBuildCall2(Builder, Type, Value, *const Value, u32, Text) -> Value;
     LLVMBuildLoad2(Builder, Type, Value, Text) -> Value;
     LLVMBuildIntCast2(Builder, Value, Type, Bool, Text) -> Value;
+    LLVMBuildAtomicRMW(Builder, u32, Value, Value, u32, Bool) -> Value;
     LLVMBuildRetVoid(Builder) -> Value;
 }

@@ -194,6 +194,13 @@ impl Session {
         let empty = llvm!(LLVMMDNodeInContext(self.context, null(), 0));
         llvm!(LLVMSetMetadata(load, kind, empty));
     }
+
+    /// Makes an atomic instruction atomic among the threads of one GPU, and not the whole system's.
+    pub fn narrow_to_device(&self, atomic: Value) {
+        let name = "device";
+        let scope = llvm!(LLVMGetSyncScopeID(self.context, name.as_ptr(), name.len()));
+        llvm!(LLVMSetAtomicSyncScopeID(atomic, scope));
+    }
 }
 
 impl Drop for Session {
@@ -229,6 +236,13 @@ impl Cursor<'_> {
 
     pub fn load(&self, ty: Type, address: Value) -> Value {
         llvm!(LLVMBuildLoad2(self.0.builder, ty, address, c"".as_ptr()))
+    }
+
+    /// A relaxed one, which gives the old value.
+    pub fn atomic_float_add(&self, address: Value, operand: Value) -> Value {
+        const FLOAT_ADD: u32 = 11;
+        const MONOTONIC: u32 = 2;
+        llvm!(LLVMBuildAtomicRMW(self.0.builder, FLOAT_ADD, address, operand, MONOTONIC, 0))
     }
 
     /// Converts an integer to 64 bits.

@@ -279,6 +279,14 @@ impl Value {
         (self.opcode() == Some(Opcode::Call)).then(|| llvm!(LLVMGetCalledValue(self)))
     }
 
+    /// Whether it is an atomic load, store or update.
+    pub fn is_atomic(self) -> bool {
+        match self.opcode() {
+            Some(Opcode::Load | Opcode::Store) => llvm!(LLVMGetOrdering(self)) != 0,
+            opcode => opcode == Some(Opcode::Atomic),
+        }
+    }
+
     pub fn remove_call_attribute(self, name: &str) {
         let kind = attribute_kind(name);
         llvm!(LLVMRemoveCallSiteEnumAttribute(self, OF_FUNCTION, kind));
