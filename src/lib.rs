@@ -17,7 +17,7 @@ pub use jacc_rt::devices;
 #[doc(hidden)]
 pub mod __private {
     pub use jacc_kernels::reduction::*;
-    pub use jacc_kernels::{Done, Kernel, Last, Length, Site, TypeOf, atomic, math};
+    pub use jacc_kernels::{Done, Kernel, Last, Length, Site, TypeOf, atomic, inner, math};
     pub use jacc_macros::device_code;
     pub use jacc_rt::capture::*;
     pub use jacc_rt::*;
@@ -26,5 +26,5 @@ pub mod __private {
 
 /// Runs the samples in the manual.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../docs/loops.md"), include_str!("../docs/data.md"))]
+#[doc = concat!(include_str!("../docs/loops.md"), include_str!("../docs/data.md"), include_str!("../docs/tuning.md"))]
 struct Manual;

@@ -11,6 +11,7 @@ use core::sync::atomic::{
 };
 
 use crate::marker;
+use crate::primitive::as_primitive;
 use crate::reduction::{And, Greatest, Least, Max, Min, Operator, Or, Product, Sum, Xor};
 
 /// `element -= operand`.
@@ -41,21 +42,6 @@ macro_rules! operations {
     };
 }
 operations!(Sum Difference Product Min Max Least Greatest And Or Xor Replace);
-
-/// Evaluates `$then` with `$alias` naming the primitive that `$T` is, or else `$otherwise`.
-macro_rules! as_primitive {
-    ($T:ident as $alias:ident => $then:expr, $otherwise:expr) => {
-        as_primitive!($T as $alias => $then, $otherwise; u8 u16 u32 u64 usize i8 i16 i32 i64 isize bool f32 f64)
-    };
-    ($T:ident as $alias:ident => $then:expr, $otherwise:expr; $($type:ty)*) => {
-        $(if const { size_of::<$T>() == size_of::<$type>() } && typeid::of::<$T>() == typeid::of::<$type>() {
-            type $alias = $type;
-            $then
-        } else)* {
-            $otherwise
-        }
-    };
-}
 
 /// Whether `T` is an integer of at most 64 bits, a `bool`, an `f32` or an `f64`.
 #[inline(always)]

@@ -33,6 +33,8 @@ pub fn describe<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, cons
         size_of::<R>(),
         thread::<S, F, R, DEPTH, VIEWS> as *const (),
         combine::<R> as *const (),
+        S::FAST_MATH,
+        false,
     );
 }
 
@@ -106,7 +108,7 @@ unsafe extern "C" fn thread<
 
 /// The point whose leading coordinates are the `flat`-th in `outer`.
 #[inline(always)]
-fn unflatten<const DEPTH: usize>(outer: &[Extent], flat: i64) -> [i64; DEPTH] {
+pub(crate) fn unflatten<const DEPTH: usize>(outer: &[Extent], flat: i64) -> [i64; DEPTH] {
     let mut point = [0; DEPTH];
     let mut rest = flat as u64;
     for level in (1..outer.len()).rev() {
@@ -119,7 +121,7 @@ fn unflatten<const DEPTH: usize>(outer: &[Extent], flat: i64) -> [i64; DEPTH] {
 }
 
 #[inline]
-extern "C" fn combine<R: Partial>(partial: &mut R, other: &R) {
+pub(crate) extern "C" fn combine<R: Partial>(partial: &mut R, other: &R) {
     partial.combine(*other);
 }
 

@@ -84,6 +84,10 @@ pub trait Site {
     /// How many iterations a GPU thread runs with no test between them. A short body needs several
     /// to have enough loads in flight, and to pay for finding the thread's place.
     const BATCH: u32;
+    /// Whether a GPU may trade accuracy for speed.
+    const FAST_MATH: bool = false;
+    /// Whether the body has an inner loop for a [`team`](crate::team) to share.
+    const TEAMS: bool = false;
 }
 
 /// The body of a nest of `DEPTH` loops, which uses `VIEWS` views.

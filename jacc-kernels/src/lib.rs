@@ -8,11 +8,14 @@
 pub mod atomic;
 mod capture;
 mod entry;
+pub mod inner;
 mod kernel;
 mod last;
 pub mod marker;
 pub mod math;
+mod primitive;
 pub mod reduction;
+pub mod team;
 mod view;
 
 pub use capture::{Captured, Length, Pointee, Shareable};

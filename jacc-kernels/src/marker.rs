@@ -54,6 +54,10 @@ pub fn out_of_bounds(index: usize, len: usize) -> ! {
     panic!("index out of bounds: the len is {len} but the index is {index}")
 }
 
+/// Hands the device pass the size of what a team's lanes exchange, and the function that combines two.
+#[inline(never)]
+pub extern "C" fn share(_size: usize, _combine: *const ()) {}
+
 /// Hands the device pass the facts of one kernel. Each argument folds to a constant.
 #[inline(never)]
 pub extern "C" fn kernel(
@@ -65,5 +69,7 @@ pub extern "C" fn kernel(
     _partial_size: usize,
     _thread: *const (),
     _combine: *const (),
+    _fast_math: bool,
+    _for_teams: bool,
 ) {
 }

@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::marker;
+use crate::team::Role;
 
 /// A type that can be moved between host and devices as bytes.
 #[diagnostic::on_unimplemented(
@@ -46,12 +47,13 @@ unsafe impl Sync for RawView {}
 /// `CHECKED` is false for an access that the launch has proved to be in bounds.
 #[derive(Clone, Copy)]
 pub struct Views<'a> {
+    pub(crate) role: Role,
     table: *const RawView,
     on_device: bool,
     borrow: PhantomData<&'a RawView>,
 }
 
-// SAFETY: it is a `&[RawView]` without the length.
+// SAFETY: it is a `&[RawView]` without the length, and only its own thread follows the role's pointer.
 unsafe impl Sync for Views<'_> {}
 
 impl<'a> Views<'a> {
@@ -62,7 +64,8 @@ impl<'a> Views<'a> {
     /// write it, or read it if this one writes it.
     #[inline(always)]
     pub unsafe fn new(table: &'a [RawView], on_device: bool) -> Self {
-        Views { table: table.as_ptr(), on_device, borrow: PhantomData }
+        let role = if on_device { Role::Alone } else { Role::Cpu };
+        Views { role, table: table.as_ptr(), on_device, borrow: PhantomData }
     }
 
     /// Gives `copy` back. On a device, it tells the device pass what the user calls it.

@@ -40,6 +40,9 @@ pub trait AnyKernel: Sync {
     /// Finds its code.
     fn key(&self) -> u64;
 
+    /// Finds the code of its form for [teams](jacc_kernels::team), if it has that.
+    fn team_key(&self) -> Option<u64>;
+
     /// See [`Site::BATCH`].
     fn batch(&self) -> u32;
 
@@ -78,6 +81,11 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
 {
     fn key(&self) -> u64 {
         Self::key()
+    }
+
+    fn team_key(&self) -> Option<u64> {
+        let key = jacc_kernels::team::key::<S, F, R, DEPTH, VIEWS>();
+        key.filter(|&key| crate::device_code::find(key).is_ok())
     }
 
     fn batch(&self) -> u32 {

@@ -15,6 +15,7 @@ use crate::data::{Operand, Residency};
 use crate::device_code;
 use crate::engine::Engine;
 use crate::erased::{AnyKernel, Results};
+use crate::hints::{Hint, Hints};
 use crate::runtime::{Runtime, runtime};
 use crate::site::{Analysis, LoopSite};
 
@@ -36,10 +37,11 @@ pub unsafe fn launch<
     leaves: &[Leaf],
     operands: &[Operand],
     kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
+    hints: &[Hint],
 ) -> Option<R> {
     let mut results = Results::UNSET;
     results.set(kernel.seed);
-    let launch = Launch { runtime: runtime(), site, operands, kernel };
+    let launch = Launch { runtime: runtime(), site, operands, kernel, hints: Hints(hints) };
     // SAFETY: the caller vouches for the shape, and the results are the seed's or the kernel's.
     unsafe { launch.run(leaves, &mut results).then(|| results.get()) }
 }
@@ -49,6 +51,7 @@ struct Launch<'a> {
     site: &'static LoopSite,
     operands: &'a [Operand<'a>],
     kernel: &'a dyn AnyKernel,
+    hints: Hints<'a>,
 }
 
 impl Launch<'_> {
@@ -87,7 +90,8 @@ impl Launch<'_> {
         let hosts = shape.views.iter().map(|&array| self.operands[array].host);
         let views: Vec<_> =
             hosts.map(|host| RawView { origin: host.address, len: host.len }).collect();
-        let job = Job { kernel: self.kernel, nest, open_ended: shape.open_ended };
+        let job =
+            Job { kernel: self.kernel, nest, open_ended: shape.open_ended, hints: self.hints };
         // SAFETY: the operands borrow the arrays, and the nest is independent and in bounds.
         unsafe { cpu::run(&job, &views, &self.site.pace) }
     }
@@ -147,7 +151,8 @@ impl Launch<'_> {
         let aliases: Vec<_> = self.operands.iter().zip(passing).map(alias).collect();
         let Instance { shape, lens, .. } = &analysis.instance;
         let view_lens: Vec<_> = shape.views.iter().map(|&array| lens[array]).collect();
-        let job = Job { kernel: self.kernel, nest, open_ended: shape.open_ended };
+        let job =
+            Job { kernel: self.kernel, nest, open_ended: shape.open_ended, hints: self.hints };
         let devices = self.runtime.counters.devices.len();
         let plan = |before: &[_]| analysis.plan(nest, &aliases, before, devices);
         // SAFETY: the plan is made from this loop's analysis, for these arrays.
@@ -181,7 +186,8 @@ impl Launch<'_> {
                 std::fs::create_dir_all(directory).and_then(|()| std::fs::write(&path, code.ptx));
             written.map_err(|error| format!("{}: {error}", path.display()))
         };
-        if let Err(reason) = [self.kernel.key()].into_iter().chain(gather).try_for_each(write) {
+        let mut keys = [self.kernel.key()].into_iter().chain(gather).chain(self.kernel.team_key());
+        if let Err(reason) = keys.try_for_each(write) {
             eprintln!("jacc: JACC_DUMP lacks the loop at {}: {reason}", self.site.location);
         }
     }

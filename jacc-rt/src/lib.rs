@@ -10,6 +10,7 @@ mod data;
 mod device_code;
 mod engine;
 mod erased;
+pub mod hints;
 mod launch;
 mod plan;
 mod report;

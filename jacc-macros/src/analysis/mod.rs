@@ -6,6 +6,7 @@
 mod dependence;
 mod facts;
 mod flow;
+mod inner;
 pub mod ir;
 mod nest;
 mod polynomial;
@@ -16,12 +17,14 @@ mod walk;
 
 use dependence::Dependence;
 pub use facts::{Access, Edit, Facts, Node, Scalars, position_or_push};
+pub use inner::MarkedLoop;
 use ir::{Bounds, Effect, Index};
 pub use nest::Level;
 use polynomial::Polynomial;
 pub use symbolic::{Capture, Leaf};
 use syn::visit::Visit;
 use syn::{Expr, ExprForLoop};
+pub use update::Update;
 
 use crate::syntax::directive::{LoopClauses, directive_name};
 use crate::syntax::{Errors, Name, unparenthesized};
@@ -46,6 +49,7 @@ pub struct ParallelLoop {
     pub view_of: Vec<usize>,
     /// By view, its array.
     pub views: Vec<usize>,
+    pub marked: Vec<MarkedLoop>,
 }
 
 /// Analyses `nest`, around which the variables `outer` are in scope.
@@ -86,7 +90,10 @@ pub fn analyse(
     errors.into_result()?;
     let (view_of, views) = group_into_views(&facts.accesses);
     within_limit(nest, views.len(), MAX_VIEWS, "separate runs of array elements")?;
-    Ok(ParallelLoop { inclusive, levels, scalars, facts, view_of, views })
+    let mut analysed =
+        ParallelLoop { inclusive, levels, scalars, facts, view_of, views, marked: Vec::new() };
+    analysed.marked = inner::marked_loops(nest, &analysed)?;
+    Ok(analysed)
 }
 
 fn within_limit(nest: &ExprForLoop, count: usize, limit: usize, what: &str) -> syn::Result<()> {

@@ -7,6 +7,7 @@ use super::llvm::{Linkage, Module, Value};
 use super::panics::Failure;
 
 const MARKER: &str = "jacc_kernels::marker::kernel";
+const SHARE_MARKER: &str = "jacc_kernels::marker::share";
 
 pub struct Kernel {
     pub key: u64,
@@ -17,11 +18,21 @@ pub struct Kernel {
     pub parameter_size: u64,
     pub parameter_align: u64,
     pub result_size: u64,
+    pub fast_math: bool,
     /// The names of its two functions in the module, and the path that the first had in Rust.
     pub thread: String,
     pub combine: String,
     pub thread_path: String,
     pub failures: Vec<Failure>,
+    /// Set in the form of a kernel that is run by teams.
+    pub share: Option<Share>,
+}
+
+/// What the lanes of a team exchange.
+pub struct Share {
+    pub size: u64,
+    /// The name of the function that combines two.
+    pub combine: String,
 }
 
 /// Reads the optimised descriptions, and keeps their functions in place of them.
@@ -34,13 +45,14 @@ pub fn take_descriptions(module: Module) -> Result<Vec<Kernel>, String> {
         // Several codegen units may each have a copy.
         if kernels.iter().all(|known| known.key != kernel.key) {
             let (thread, combine) = (arguments[6], arguments[7]);
-            thread.rename(&kernel.thread);
-            if !combine.name().starts_with("jacc.") {
-                combine.rename(&kernel.combine);
+            let for_teams = arguments[9].as_integer() != Some(0);
+            let share = for_teams.then(|| take_share(thread, kernel.key)).flatten();
+            // Teams would have nothing to share, so the runtime uses the kernel's other form.
+            if for_teams && share.is_none() {
+                continue;
             }
-            thread.set_linkage(Linkage::External);
-            combine.set_linkage(Linkage::External);
-            kernels.push(Kernel { combine: combine.name(), ..kernel });
+            keep(thread, &kernel.thread);
+            kernels.push(Kernel { combine: keep(combine, &kernel.combine), share, ..kernel });
         }
     }
     module
@@ -52,9 +64,39 @@ pub fn take_descriptions(module: Module) -> Result<Vec<Kernel>, String> {
     Ok(kernels)
 }
 
+/// Keeps a function from being dropped. Returns its name: `name`, unless another kernel has named it.
+fn keep(function: Value, name: &str) -> String {
+    if !function.name().starts_with("jacc.") {
+        function.rename(name);
+    }
+    function.set_linkage(Linkage::External);
+    function.name()
+}
+
+/// Reads and removes the calls that describe a team's share.
+fn take_share(thread: Value, key: u64) -> Option<Share> {
+    let mut calls = thread.instructions();
+    calls.retain(|call| call.callee().is_some_and(|callee| callee.path() == SHARE_MARKER));
+    let arguments = calls.first()?.operands();
+    let size = arguments[0].as_integer()?;
+    calls.into_iter().for_each(Value::erase);
+    Some(Share { size, combine: keep(arguments[1], &format!("jacc.share.{key:x}")) })
+}
+
 fn read(arguments: &[Value]) -> Option<Kernel> {
-    let &[key, site, site_len, parameter_size, parameter_align, result_size, thread, ..] =
-        arguments
+    let &[
+        key,
+        site,
+        site_len,
+        parameter_size,
+        parameter_align,
+        result_size,
+        thread,
+        _,
+        fast_math,
+        for_teams,
+        ..,
+    ] = arguments
     else {
         return None;
     };
@@ -64,10 +106,16 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         let file = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
         format!("{}_{line}", file.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
     });
+    let form = if for_teams.as_integer()? != 0 { "teams_" } else { "" };
+    let fast_math = fast_math.as_integer()? != 0;
     Some(Kernel {
         key,
         location,
-        entry: format!("jacc_{place}_{key:016x}"),
+        entry: format!(
+            "jacc_{place}_{form}{key:016x}{}",
+            if fast_math { "_fast_math" } else { "" }
+        ),
+        fast_math,
         parameter_size: parameter_size.as_integer()?,
         parameter_align: parameter_align.as_integer()?,
         result_size: result_size.as_integer()?,
@@ -75,5 +123,6 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         combine: format!("jacc.combine.{key:x}"),
         thread_path: thread.path(),
         failures: Vec::new(),
+        share: None,
     })
 }

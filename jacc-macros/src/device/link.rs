@@ -11,7 +11,7 @@ use super::llvm::{Linkage, Module, Session, Value};
 use super::replay::Invocation;
 use super::{math, panics};
 
-const DESCRIBE: &str = "jacc_kernels::entry::describe";
+const DESCRIBE: [&str; 2] = ["jacc_kernels::entry::describe", "jacc_kernels::team::describe"];
 
 /// Functions of these crates need an operating system or a heap, or stand for the pass's own work.
 const HOST_ONLY: [&str; 6] =
@@ -60,7 +60,9 @@ impl<'a> Linker<'a> {
             let descriptions_before = descriptions;
             for symbol in unit.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
                 let name = symbol.name();
-                if name.contains("describe") && symbol.path().starts_with(DESCRIBE) {
+                if name.contains("describe")
+                    && DESCRIBE.iter().any(|path| symbol.path().starts_with(path))
+                {
                     descriptions += 1;
                     symbol.rename(&format!("jacc.description.{descriptions}"));
                     symbol.set_linkage(Linkage::External);

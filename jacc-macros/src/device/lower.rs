@@ -3,7 +3,7 @@
 use super::kernel::{self, Kernel};
 use super::link::Linker;
 use super::llvm::{Linkage, Module, Session};
-use super::{atomics, audit, math, panics, pointers, ptx, skeleton};
+use super::{atomics, audit, fast_math, math, panics, pointers, ptx, skeleton};
 
 /// CUDA's limit for a kernel's parameters, less the two pointers that follow ours.
 const MAX_PARAMETER_BYTES: u64 = 4096 - 16;
@@ -59,9 +59,13 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
     }
 
     kernels.iter().for_each(|kernel| pointers::remove_markers(function(&kernel.thread)));
+    for kernel in kernels.iter().filter(|kernel| kernel.fast_math) {
+        fast_math::relax(session, module, function(&kernel.thread));
+    }
     math::redirect(module);
     linker.link_crate()?;
     math::redirect(module);
+    module.absorb(session.parse(fast_math::BODIES)?)?;
     module.absorb(session.parse(&skeleton::text(&kernels))?)?;
     for symbol in module
         .symbols()

@@ -21,20 +21,23 @@ pub fn expose(symbol: Value) -> bool {
     function.inspect(|name| symbol.rename(&format!("{PREFIX}{name}"))).is_some()
 }
 
+/// What C would call a declared function or a scalar intrinsic.
+pub fn c_name(function: Value) -> Option<String> {
+    match function.name().split('.').collect::<Vec<_>>()[..] {
+        ["llvm", base, "f32", ..] => Some(format!("{base}f")),
+        ["llvm", base, "f64", ..] | [base] => Some(base.to_owned()),
+        _ => None,
+    }
+}
+
 /// What stands for a C function or an intrinsic on the GPU.
 fn replacement(function: Value) -> Option<String> {
-    let name = function.name();
-    let (base, single) = match name.split('.').collect::<Vec<_>>()[..] {
-        ["llvm", base, ty @ ("f32" | "f64"), ..] if FUNCTIONS.contains(&base) => {
-            (base, ty == "f32")
-        }
-        [c_name] => c_name.strip_suffix('f').map_or((c_name, false), |base| (base, true)),
-        _ => return None,
-    };
-    if INSTRUCTIONS.contains(&base) {
+    let name = c_name(function)?;
+    let (base, single) = name.strip_suffix('f').map_or((&*name, false), |base| (base, true));
+    if INSTRUCTIONS.contains(&base) && !function.name().starts_with("llvm.") {
         return Some(format!("llvm.{base}.{}", if single { "f32" } else { "f64" }));
     }
-    FUNCTIONS.contains(&base).then(|| format!("{PREFIX}{base}{}", if single { "f" } else { "" }))
+    FUNCTIONS.contains(&base).then(|| format!("{PREFIX}{name}"))
 }
 
 /// Whether [`redirect`] has something for this declaration.

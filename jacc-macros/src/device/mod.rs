@@ -6,6 +6,7 @@
 mod atomics;
 mod audit;
 mod constants;
+mod fast_math;
 mod kernel;
 mod link;
 mod llvm;

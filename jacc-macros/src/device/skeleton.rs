@@ -5,16 +5,17 @@
 
 use std::fmt::Write;
 
-use super::kernel::Kernel;
+use super::kernel::{Kernel, Share};
 use super::llvm::{Module, Value};
 
-/// A block has at most 256 threads.
-const MAX_WARPS: u64 = 8;
+/// A block has at most 1024 threads.
+const MAX_WARPS: u64 = 32;
 
 /// A module with an entry for each kernel: `entry(parameters, block_results, failure_record)`.
 pub fn text(kernels: &[Kernel]) -> String {
-    let mut text = include_str!("support.ll").to_owned();
+    let mut text = [include_str!("support.ll"), include_str!("team.ll")].concat();
     let mut combiners: Vec<_> = kernels.iter().map(|kernel| &kernel.combine).collect();
+    combiners.extend(kernels.iter().flat_map(|kernel| &kernel.share).map(|share| &share.combine));
     combiners.sort();
     combiners.dedup();
     for combine in combiners {
@@ -25,8 +26,7 @@ pub fn text(kernels: &[Kernel]) -> String {
 }
 
 fn entry(kernel: &Kernel) -> String {
-    let Kernel { entry, thread, combine, parameter_size, parameter_align, result_size, .. } =
-        kernel;
+    let Kernel { entry, combine, parameter_size, parameter_align, result_size, .. } = kernel;
     let words = result_size.div_ceil(4);
     let (shared_words, result_align) =
         (words * MAX_WARPS, 1 << result_size.trailing_zeros().min(4));
@@ -47,19 +47,44 @@ fn entry(kernel: &Kernel) -> String {
             ),
         ),
     };
+    let (declarations, iterations) = iterations(kernel);
     // A thread that fails leaves `partial` as it is: zeros, which every reduction tolerates.
     format!(
         "{shared}
-         declare void @{thread}(ptr, ptr, i64, i64, i64, i64, i64, i64)
+         {declarations}
          define ptx_kernel void @{entry}(ptr byval([{parameter_size} x i8]) align {parameter_align} %parameters, ptr %results, ptr %failure) convergent {{
          %partial = alloca [{words} x i32], align 64
          %other = alloca [{words} x i32], align 64
          call void @llvm.memset.p0.i64(ptr %partial, i8 0, i64 {}, i1 false)
-         call void @jacc.run(ptr @{thread}, ptr %parameters, ptr %partial)
+         {iterations}
          {reduction}
          ret void
          }}\n",
         4 * words
+    )
+}
+
+/// The declarations and the instructions with which an entry runs its iterations.
+fn iterations(Kernel { entry, thread, share, .. }: &Kernel) -> (String, String) {
+    let Some(Share { size, combine }) = share else {
+        return (
+            format!("declare void @{thread}(ptr, ptr, i64, i64, i64, i64, i64, i64)"),
+            format!("call void @jacc.run(ptr @{thread}, ptr %parameters, ptr %partial)"),
+        );
+    };
+    let words = size.div_ceil(4);
+    let shared_words = words * MAX_WARPS;
+    (
+        format!(
+            "declare void @{thread}(ptr, ptr, ptr, i32, i64, i64, i64)
+             @{entry}_shares = internal addrspace(3) global [{shared_words} x i32] undef, align 16"
+        ),
+        format!(
+            "%share = alloca [{words} x i32], align 16
+             %other.share = alloca [{words} x i32], align 16
+             %shares = addrspacecast ptr addrspace(3) @{entry}_shares to ptr
+             call void @jacc.run_teams(ptr @{thread}, ptr %parameters, ptr %partial, ptr @{combine}, ptr %share, ptr %other.share, i64 {words}, ptr %shares)"
+        ),
     )
 }
 

@@ -76,15 +76,16 @@ define internal void @jacc.run(ptr %thread, ptr %parameters, ptr %partial) alway
   ret void
 }
 
-; Leaves in lane 0's %partial the combination of its warp's, in the order of the lanes: only
+; Leaves in the first of each %lanes lanes the combination of their %partial, in their order: only
 ; neighbouring runs are combined, the earlier on the left. Both buffers hold %words 32-bit words.
-define internal void @jacc.reduce_warp(ptr %combine, ptr %partial, ptr %other, i64 %words) alwaysinline convergent {
+define internal void @jacc.reduce_warp(ptr %combine, ptr %partial, ptr %other, i64 %words, i32 %lanes) alwaysinline convergent {
 entry:
   %lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()
   br label %round
 round:
   %distance = phi i32 [ 1, %entry ], [ %double, %folded ]
-  br label %shuffle
+  %within = icmp ult i32 %distance, %lanes
+  br i1 %within, label %shuffle, label %done
 shuffle:
   %word = phi i64 [ 0, %round ], [ %next, %shuffle ]
   %from = getelementptr i32, ptr %partial, i64 %word
@@ -117,7 +118,7 @@ done:
 ; thread, whose %partial then holds the total, and -1 in the others. %shared has room for each warp's.
 define internal i64 @jacc.reduce_block(ptr %combine, ptr %partial, ptr %other, i64 %words, ptr %shared) alwaysinline convergent {
 entry:
-  call void @jacc.reduce_warp(ptr %combine, ptr %partial, ptr %other, i64 %words)
+  call void @jacc.reduce_warp(ptr %combine, ptr %partial, ptr %other, i64 %words, i32 32)
   %bytes = shl i64 %words, 2
   %tid.x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %tid.y = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()

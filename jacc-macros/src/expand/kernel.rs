@@ -118,6 +118,8 @@ impl VisitMut for Rewriter<'_> {
         if let (Some(level), Expr::ForLoop(inner)) = (level, &*expr) {
             let (private, range) = (private(), &inner.expr);
             *expr = iteration(level + 1, inner, quote!(#private::TypeOf::variable(|| #range)));
+        } else if let Some(reduction) = super::inner::reduction(self.analysed, node, expr) {
+            *expr = reduction;
         } else if let Some(replacement) =
             self.analysed.facts.edits.get(&node).and_then(|edit| self.apply(edit, expr))
         {

@@ -2,9 +2,11 @@
 
 mod function;
 mod guard;
+mod inner;
 mod kernel;
 mod parallel;
 mod shape;
+mod tuning;
 mod usage;
 mod variables;
 

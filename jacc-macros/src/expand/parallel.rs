@@ -7,6 +7,7 @@ use syn::{Expr, ExprForLoop};
 
 use super::function::Host;
 use super::kernel::{self, names};
+use super::tuning::Tuning;
 use super::{hidden, private, private_at, shape};
 use crate::analysis::{Capture, Leaf, ParallelLoop};
 use crate::syntax::{Place, macros, unparenthesized};
@@ -16,6 +17,7 @@ pub fn expand(
     analysed: &ParallelLoop,
     nest: &mut ExprForLoop,
     mut plain: ExprForLoop,
+    Tuning { constants, hints }: Tuning,
     host: &Host,
 ) -> Expr {
     let (private, at_for) = (private(), nest.for_token.span);
@@ -52,11 +54,11 @@ pub fn expand(
     let (results, variable_type) = (kernel::results(analysed), names::variable_type());
     // A macro declared in the function could capture a stale copy of these. Borrowed, it cannot.
     let locked = analysed.scalars.places().filter(|_| analysed.facts.has_foreign_macro);
-    let lock = hidden("__lock");
+    let [lock, hint_values] = ["__lock", "__hints"].map(hidden);
     let closure = kernel::closure(analysed, nest);
     let (depth, views, constant) =
         (analysed.levels.len() + 1, analysed.views.len(), &shape.constant);
-    let launch = quote_spanned!(at_for=> ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel));
+    let launch = quote_spanned!(at_for=> ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel, &#hint_values));
 
     Expr::Verbatim(quote! {
         #(#attributes)*
@@ -71,7 +73,9 @@ pub fn expand(
                 impl #private::Site for __JaccSite {
                     const LOCATION: &'static str = #location;
                     const BATCH: u32 = #batch;
+                    #constants
                 }
+                let #hint_values = #hints;
                 let #variable_type = #private::TypeOf::variable(|| #range.clone());
                 #(#captures)*
                 let #leaves = [#(#leaf_values),*];

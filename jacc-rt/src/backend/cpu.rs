@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use jacc_kernels::{Extent, RawView};
 
-use super::{Job, KernelPanic, Outcome};
+use super::{Job, KernelPanic, Outcome, blocking};
 use crate::analysis::shape::MAX_DEPTH;
 use crate::erased::Results;
 
@@ -94,7 +94,7 @@ impl Tiling<'_> {
         let Some(level) = level.filter(|_| tiles > 1) else {
             let start = pace.map(|pace| (pace, Instant::now()));
             // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
-            unsafe { self.job.kernel.run(space, self.views, results) };
+            unsafe { blocking::run(self.job, space, self.views, results) };
             if let Some((pace, start)) = start {
                 let each = start.elapsed().as_nanos() as f32 / iterations(space) as f32;
                 pace.0.store(each.to_bits(), Relaxed);

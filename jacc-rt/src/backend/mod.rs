@@ -1,5 +1,6 @@
 //! What runs the work. `cpu` works in place; `sim` and `cuda` have memories, and carry out plans.
 
+mod blocking;
 pub mod cpu;
 pub mod cuda;
 pub mod sim;
@@ -11,6 +12,7 @@ use jacc_kernels::{Extent, RawView};
 
 use crate::analysis::Nest;
 use crate::erased::{AnyKernel, Results};
+use crate::hints::Hints;
 use crate::plan::Command;
 use crate::sets::Rows;
 
@@ -34,6 +36,7 @@ pub struct Origin {
 /// One launch, whichever devices it runs on.
 pub struct Job<'a> {
     pub kernel: &'a dyn AnyKernel,
+    pub hints: Hints<'a>,
     pub nest: &'a Nest,
     pub open_ended: bool,
 }

@@ -3,6 +3,9 @@
 mod bodies;
 mod conditions;
 mod device_atomics;
+mod fast_math;
+mod hints;
+mod inner_reductions;
 mod loops;
 mod math;
 mod owned_arrays;

@@ -155,6 +155,7 @@ functions! {
     LLVMInstructionEraseFromParent(Value);
     LLVMGetMDKindIDInContext(Context, *const u8, u32) -> u32;
     LLVMMDNodeInContext(Context, *const Value, u32) -> Value;
+    LLVMSetFastMathFlags(Value, u32);
     LLVMGetOrdering(Value) -> u32;
     LLVMGetSyncScopeID(Context, *const u8, usize) -> u32;
     LLVMSetAtomicSyncScopeID(Value, u32);

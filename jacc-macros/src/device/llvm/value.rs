@@ -24,6 +24,9 @@ pub enum Opcode {
     Select,
     /// Its result is made of its operands, unchanged.
     Forward,
+    /// A negation, addition, subtraction or multiplication.
+    FloatArithmetic,
+    FloatDivision,
     FloatRemainder,
     IntegerToFloat {
         signed: bool,
@@ -52,6 +55,11 @@ pub enum TypeKind {
 }
 
 impl Type {
+    /// Whether it is one `f32`, and not a vector of them.
+    pub fn is_f32(self) -> bool {
+        llvm!(LLVMGetTypeKind(self)) == 2
+    }
+
     /// For a vector, that of its elements.
     pub fn kind(self) -> TypeKind {
         match llvm!(LLVMGetTypeKind(self)) {
@@ -154,6 +162,8 @@ impl Value {
         // The numbers are those of `LLVMOpcode`, which never change.
         Some(match code {
             7 => Opcode::Unreachable,
+            9 | 11 | 13 | 66 => Opcode::FloatArithmetic,
+            16 => Opcode::FloatDivision,
             19 => Opcode::FloatRemainder,
             26 => Opcode::Alloca,
             27 => Opcode::Load,
@@ -285,6 +295,16 @@ impl Value {
             Some(Opcode::Load | Opcode::Store) => llvm!(LLVMGetOrdering(self)) != 0,
             opcode => opcode == Some(Opcode::Atomic),
         }
+    }
+
+    /// Lets LLVM treat a float operation's operands as real numbers. Unlike the flags that rule
+    /// out NaN and infinity, these never make a result poison.
+    pub fn allow_algebra(self) {
+        const REASSOCIATE: u32 = 1 << 0;
+        const NO_SIGNED_ZEROS: u32 = 1 << 3;
+        const RECIPROCAL: u32 = 1 << 4;
+        const CONTRACT: u32 = 1 << 5;
+        llvm!(LLVMSetFastMathFlags(self, REASSOCIATE | NO_SIGNED_ZEROS | RECIPROCAL | CONTRACT));
     }
 
     pub fn remove_call_attribute(self, name: &str) {

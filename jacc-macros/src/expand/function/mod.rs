@@ -9,7 +9,7 @@ use syn::{Block, Expr, ExprForLoop, Pat, Signature};
 use super::guard::Guard;
 use super::usage::Usage;
 use super::variables::Variables;
-use super::{Functions, parallel};
+use super::{Functions, parallel, tuning};
 use crate::analysis;
 use crate::syntax::directive::{Directives, LoopClauses, attributes_of, directive_name};
 use crate::syntax::{Errors, Place, macros};
@@ -156,7 +156,11 @@ impl Host<'_> {
                 self.in_plain_copy = true;
                 self.sequential(&mut plain);
                 self.in_plain_copy = false;
-                *expr = parallel::expand(&analysed, nest, plain, self);
+                match tuning::describe(nest, &clauses, &analysed, |size| self.visit_expr_mut(size))
+                {
+                    Ok(tuning) => *expr = parallel::expand(&analysed, nest, plain, tuning, self),
+                    Err(error) => self.errors.push(error),
+                }
             }
             Err(error) => self.errors.push(error),
         }

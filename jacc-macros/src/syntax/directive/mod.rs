@@ -11,6 +11,7 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, Meta, Result, Token};
+pub use tuning::HintKind;
 
 use super::{Errors, Place};
 

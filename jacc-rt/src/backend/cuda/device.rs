@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use jacc_kernels::{Extent, RawView};
 
 use super::driver::{End, Function, Gpu, Queue, Result};
-use super::grid::Grid;
+use super::grid::{BLOCK_THREADS, Grid, Limits};
 use super::pool::Pool;
 use crate::backend::{Job, KernelPanic, Outcome};
 use crate::device_code::{self, FailureRecord, KernelCode};
@@ -34,6 +34,11 @@ pub struct Device {
 
 fn code(key: u64) -> &'static KernelCode {
     device_code::find(key).expect("a kernel without code is refused before it is planned")
+}
+
+/// The key of the form for teams, if the job is to run in that. Teams take iterations in no order.
+fn team_key(job: &Job) -> Option<u64> {
+    job.kernel.team_key().filter(|_| job.nest.independent_levels == job.nest.space.len())
 }
 
 impl Device {
@@ -83,9 +88,18 @@ impl Device {
         let iterations: i64 = space.iter().map(|extent| extent.count()).product();
         let fills_gpu =
             iterations as usize > self.queue.gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR;
-        let grid =
-            Grid::new(job.nest, space, if fills_gpu { job.kernel.batch() } else { 1 }, max_blocks);
-        let arguments = job.kernel.arguments(space, views);
+        let batch = if fills_gpu && job.hints.0.is_empty() { job.kernel.batch() } else { 1 };
+        let (mut arguments, team_key) = (job.kernel.arguments(space, views), team_key(job));
+        arguments.key = team_key.unwrap_or(arguments.key);
+        let mut limits = Limits { blocks: max_blocks, threads: BLOCK_THREADS };
+        if !job.hints.0.is_empty() {
+            let function = self.function(arguments.key)?;
+            limits.threads = self.queue.max_block_threads(function)?;
+        }
+        let grid = match team_key {
+            Some(_) => Grid::of_teams(job.nest, space, job.hints, limits),
+            None => Grid::new(job.nest, space, batch, job.hints, limits),
+        };
         let gather = (grid.block_count() > 1)
             .then(|| job.kernel.gather_arguments(self.partials(), grid.block_count()));
         // SAFETY: the caller vouches for the views, and there is room for each block's results.
@@ -98,6 +112,15 @@ impl Device {
                 }
             }
         }
+    }
+
+    /// Loads a kernel's code, the first time.
+    fn function(&mut self, key: u64) -> Result<Function> {
+        if let Some(&function) = self.functions.get(&key) {
+            return Ok(function);
+        }
+        let KernelCode { ptx, entry, .. } = code(key);
+        Ok(*self.functions.entry(key).or_insert(self.queue.load(ptx, entry)?))
     }
 
     unsafe fn start(
@@ -113,13 +136,7 @@ impl Device {
             "both passes lay out `{}` alike",
             code.entry
         );
-        let function = match self.functions.get(&arguments.key) {
-            Some(&function) => function,
-            None => *self
-                .functions
-                .entry(arguments.key)
-                .or_insert(self.queue.load(code.ptx, code.entry)?),
-        };
+        let function = self.function(arguments.key)?;
         let mut failure = self.mailbox.wrapping_add(offset_of!(Mailbox, failure));
         let mut pointers = [
             arguments.bytes.as_mut_ptr().cast(),
@@ -132,7 +149,7 @@ impl Device {
 
     /// See [`Devices::finish`](crate::backend::Devices::finish).
     pub fn finish(&self, job: &Job) -> Result<Outcome> {
-        let failures = code(job.kernel.key()).failures;
+        let failures = code(team_key(job).unwrap_or(job.kernel.key())).failures;
         let can_fail = failures.iter().any(|failure| !(failure.analysed && job.nest.in_bounds));
         let mut mailbox = Mailbox { failure: FailureRecord::default(), results: Results::UNSET };
         if can_fail || job.kernel.result_size() > 0 {

@@ -263,6 +263,14 @@ impl Queue {
             .map(Function)
     }
 
+    /// The most threads that a block of `function` can have, given the registers that each needs.
+    pub fn max_block_threads(&self, function: Function) -> Result<u32> {
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+        // SAFETY: a function stays loaded for as long as its queue lives.
+        self.within(|| unsafe { call!(cuFuncGetAttribute(out, attribute, function.0)) })
+            .map(|threads: i32| threads as u32)
+    }
+
     /// # Safety
     ///
     /// This queue must have loaded `function`, and `arguments` must point to what it takes. What

@@ -4,6 +4,7 @@ mod device;
 mod driver;
 mod grid;
 mod pool;
+mod tuning;
 
 use std::collections::HashSet;
 

@@ -5,7 +5,7 @@ use super::types::{Type, Word, function};
 use super::{
     Access, Coherence, Function, GENERIC, Instruction, Register, Shuffle, ShuffleMode, Space,
 };
-use super::{convert, float, integer};
+use super::{approximate, convert, float, integer};
 use crate::error::violation;
 use crate::{Error, Result};
 
@@ -42,6 +42,7 @@ fn pure(parts: &[&str], types: &[Type]) -> Option<(Function, usize)> {
             Space::Shared => function!(|a: u64| Space::of_generic(a).0 == Space::Shared),
             _ => return None,
         },
+        ([name, "approx", "ftz"], [Type::F32]) => return approximate::operation(name),
         (_, &[ty]) if ty.is_float() => float::operation(name, ty)?,
         (_, &[ty]) => integer::operation(name, ty)?,
         (_, &[left, right]) => integer::dot_product(name, left, right)?,
@@ -85,10 +86,18 @@ impl Decoder<'_> {
             (["add" | "sub" | "mad", .., "cc"] | ["addc" | "subc" | "madc", ..], &[ty]) => {
                 self.carrying(mnemonic, ty)?
             }
-            (["add" | "sub" | "mul"], [ty]) if ty.is_float() => {
+            (["add" | "sub" | "mul"], [ty]) if ty.is_float() && !self.may_approximate() => {
                 let what = violation!(
                     "`{}` has no rounding modifier, so ptxas may fuse it",
                     mnemonic.text
+                );
+                return Err(what.within(self.lexer.line()));
+            }
+            ([_, "approx", ..], _) if !self.may_approximate() => {
+                let what = violation!(
+                    "`{}` approximates, and the entry's name does not end in `{}`",
+                    mnemonic.text,
+                    approximate::ENTRY_SUFFIX
                 );
                 return Err(what.within(self.lexer.line()));
             }

@@ -168,6 +168,11 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
+    /// Whether the entry may have instructions whose results the ISA does not fix.
+    pub fn may_approximate(&self) -> bool {
+        self.kernel.name.ends_with(super::approximate::ENTRY_SUFFIX)
+    }
+
     pub fn emit(&mut self, instruction: Instruction) {
         self.kernel.instructions.push(instruction);
         self.kernel.positions.push(self.statement);

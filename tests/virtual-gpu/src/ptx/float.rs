@@ -8,9 +8,9 @@ pub fn operation(name: &str, ty: Type) -> Option<Function> {
     with_type!(T = ty, float => {
         const SIGN: u64 = 1 << (8 * size_of::<T>() - 1);
         match name {
-            "add.rn" => function!(|a: T, b: T| a + b),
-            "sub.rn" => function!(|a: T, b: T| a - b),
-            "mul.rn" => function!(|a: T, b: T| a * b),
+            "add.rn" | "add" => function!(|a: T, b: T| a + b),
+            "sub.rn" | "sub" => function!(|a: T, b: T| a - b),
+            "mul.rn" | "mul" => function!(|a: T, b: T| a * b),
             "div.rn" => function!(|a: T, b: T| a / b),
             "fma.rn" | "mad.rn" => function!(|a: T, b: T, c: T| a.mul_add(b, c)),
             "sqrt.rn" => function!(|a: T| a.sqrt()),
@@ -60,11 +60,13 @@ fn comparison(name: &str, ty: Type) -> Option<Function> {
     })
 }
 
+/// Takes a subnormal number for zero.
+pub fn flush(x: f32) -> f32 {
+    if x.is_subnormal() { 0f32.copysign(x) } else { x }
+}
+
 /// The value that `atom` leaves in global memory, where single precision flushes subnormals.
 pub fn atomic(name: &str, ty: Type) -> Option<Function> {
-    fn flush(x: f32) -> f32 {
-        if x.is_subnormal() { 0f32.copysign(x) } else { x }
-    }
     match (name, ty) {
         ("add", Type::F32) => Some(function!(|a: f32, b: f32| flush(flush(a) + flush(b)))),
         ("add", Type::F64) => operation("add.rn", ty),

@@ -3,6 +3,7 @@
 //! Loading a module reads its variables and finds its entries. An entry is decoded when it is first
 //! asked for, so a large module loads quickly and an unmodelled instruction stops only its kernel.
 
+mod approximate;
 mod convert;
 mod decode;
 mod entry;

@@ -2,7 +2,7 @@
 
 use virtual_gpu::{Arguments, Geometry};
 
-use crate::rig::{HEADER, POISON, Rig, geometry, run};
+use crate::rig::{HEADER, POISON, Rig, assert_violation, geometry, module, run};
 
 #[test]
 fn tables_hold_their_initialisers_and_point_to_each_other() {
@@ -126,4 +126,23 @@ fn a_barrier_that_is_not_aligned_may_be_reached_by_two_paths() {
     let body =
         "setp.eq.b32 %p0, %t, 0; @%p0 barrier.sync 0; @!%p0 barrier.sync 0; st.b64 [%mine], 1;";
     assert_eq!(run("", body, geometry(1, 2), &[0; 2]), Ok(vec![1; 2]));
+}
+
+#[test]
+fn an_entry_that_says_so_may_approximate() {
+    let result = |instruction: &str| {
+        let body = format!("{instruction}; st.global.b32 [%data], %r0;");
+        let ptx = module("", &body).replace(" k(", " k_fast_math(");
+        let mut rig = Rig::new();
+        let (data, loaded) = (rig.upload(&[0])?, rig.driver.load_module(&ptx)?);
+        let (function, bytes) = (rig.driver.function(loaded, "k_fast_math")?, data.to_le_bytes());
+        rig.driver.launch(function, geometry(1, 1), Arguments::Packed(&bytes), rig.stream)?;
+        rig.download(data, 1).map(|data| f32::from_bits(data[0] as u32))
+    };
+    assert_eq!(result("ex2.approx.ftz.f32 %r0, 0f40400000"), Ok(8.0));
+    assert_eq!(result("sqrt.approx.ftz.f32 %r0, 0f40A00000"), Ok(5f32.sqrt().next_down()));
+    assert_eq!(result("rsqrt.approx.ftz.f32 %r0, 0f00000001"), Ok(f32::INFINITY));
+    assert_eq!(result("div.approx.ftz.f32 %r0, 0f7F000000, 0f7F000000"), Ok(0.0));
+    assert_eq!(result("mul.f32 %r0, 0f40400000, 0f40400000"), Ok(9.0));
+    assert_violation(result("sin.approx.f32 %r0, 0f00000000"), "not modelled");
 }
