@@ -3,6 +3,8 @@
 /// Runs a `for` loop in parallel; on a function, each of its outermost `for` loops.
 ///
 /// Takes the clauses `reduction(operator: variables)` and `collapse(n)`, and those of [`data`].
+/// The tuning clauses are `gang`, `worker`, `vector`, `num_gangs(n)`, `num_workers(n)`,
+/// `vector_length(n)`, `tile(a, b)` and `fast_math`.
 /// On a statement, it needs an `acc` attribute on the function around it.
 ///
 /// ```

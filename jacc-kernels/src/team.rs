@@ -1,6 +1,6 @@
 //! A second form of a kernel, in which a team of GPU threads shares one iteration's inner loop.
 //!
-//! The skeleton calls [`step`] twice for an iteration. First every lane runs the body as far as the
+//! The skeleton calls `step` twice for an iteration. First every lane runs the body as far as the
 //! inner loop, reduces its share of that, and leaves. The skeleton combines the shares. Then the
 //! first lane runs the whole body, with their total in place of the inner loop. So the shuffles
 //! stand in no Rust code, and a lane that panics still takes part in them.

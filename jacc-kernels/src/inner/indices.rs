@@ -10,7 +10,7 @@ use core::ops::{Range, RangeInclusive};
 pub trait Counter: Copy + Ord {
     /// How far off `later` is, or `u64::MAX` for further than any loop could get.
     fn steps_to(self, later: Self) -> u64;
-    /// A later value, which is known to fit.
+    /// A later value, wrapping.
     fn plus(self, steps: u64) -> Self;
 }
 

@@ -17,6 +17,8 @@ use crate::{Views, marker};
 
 /// On the CPU, neighbouring iterations reduce into this many copies of the variables.
 const ACCUMULATORS: usize = 16;
+/// A shorter loop would not pay for combining them.
+const WORTH_INTERLEAVING: u64 = 2 * ACCUMULATORS as u64;
 
 /// Runs the loop, and returns the variables. `None` means that the iteration must end here.
 ///
@@ -50,7 +52,7 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: Counter, V>(
             Ops::combine(&mut variables, &values);
             return (complete != 0).then_some(variables);
         }
-        (Role::Cpu, Some(seeds)) if count >= ACCUMULATORS as u64 => {
+        (Role::Cpu, Some(seeds)) if count >= WORTH_INTERLEAVING => {
             done = count - count % ACCUMULATORS as u64;
             // SAFETY: there are seeds only for primitives.
             let total = unsafe { interleaved::<Ops, K, V>(first, done, &seeds, &body) };
@@ -58,9 +60,10 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: Counter, V>(
         }
         _ => {}
     }
-    while done < count {
-        variables = body(first.plus(done), variables);
-        done += 1;
+    let mut index = first.plus(done);
+    for _ in done..count {
+        variables = body(index, variables);
+        index = index.plus(1);
     }
     Some(variables)
 }

@@ -254,6 +254,29 @@ fn shapes_that_cannot_be_shared_stay_in_order() -> (Vec<[f64; 5]>, Vec<f64>, u32
 }
 
 #[conform]
+fn a_macro_may_hide_a_jump() -> Vec<usize> {
+    macro_rules! stop_if {
+        ($condition:expr) => {
+            if $condition {
+                break;
+            }
+        };
+    }
+    let mut out = vec![0; 3];
+    #[acc::parallel]
+    for i in 0..3 {
+        let mut s = 0;
+        #[acc::parallel(vector, reduction(+: s))]
+        for k in 0..100 {
+            stop_if!(k == 40 + i);
+            s += k;
+        }
+        out[i] = s;
+    }
+    out
+}
+
+#[conform]
 fn a_short_circuit_skips_what_would_panic() -> Vec<bool> {
     let (x, mut out) = (numbers::<i32>(50), vec![true; 3]);
     #[acc::parallel]

@@ -13,7 +13,7 @@ use syn::{Expr, ExprForLoop, Stmt};
 use super::ir::Effect;
 use super::{Edit, Node, ParallelLoop};
 use crate::syntax::directive::{Directives, LoopClauses, Operator};
-use crate::syntax::{Errors, Name, unparenthesized};
+use crate::syntax::{Errors, Name, macros, unparenthesized};
 
 pub struct MarkedLoop {
     pub node: Node,
@@ -82,9 +82,10 @@ fn can_be_reordered(inner: &ExprForLoop, analysed: &ParallelLoop) -> bool {
         unparenthesized(&inner.expr),
         Expr::Range(syn::ExprRange { start: Some(_), end: Some(_), .. })
     );
-    // A macro may hide a jump, or a use of a variable.
+    let may_hide_a_jump =
+        |expr: &&Expr| matches!(expr, Expr::Macro(call) if macros::known(&call.mac).is_none());
     is_range
-        && !analysed.facts.has_foreign_macro
+        && !expressions(|all| all.visit_block(&inner.body)).iter().any(may_hide_a_jump)
         && edits(analysed, |all| all.visit_block(&inner.body))
             .all(|edit| only_reads(edit, analysed))
 }
