@@ -23,8 +23,10 @@ pub use jacc_macros::parallel;
 
 /// Keeps arrays on the devices throughout a function, a block or a loop.
 ///
-/// Takes the clauses `copy`, `copyin`, `copyout` and `create`. They affect speed and not results,
-/// except that a `create` array's contents are unspecified afterwards.
+/// Takes the clauses `copy`, `copyin`, `copyout`, `create` and `present`, of whole arrays or of
+/// ranges such as `a[..n]`. They affect speed and not results, except that what `create` names is
+/// unspecified afterwards. `deviceptr` names a [buffer on a GPU](crate::interop::DeviceMemory).
+/// `async` and `wait` are accepted, and change nothing.
 ///
 /// ```
 /// use jacc::acc;
@@ -55,4 +57,116 @@ pub use jacc_macros::offload;
 /// the parallel loop around it.
 pub use jacc_macros::seq;
 
-pub use jacc_rt::Array;
+/// Moves arrays ahead of a statement: `host(a)` or `self(a)` to the host, `device(a)` to the devices.
+///
+/// Elements move when they are needed anyway, so this changes only when that is.
+///
+/// ```
+/// use jacc::acc;
+///
+/// #[acc::data(copy(x))]
+/// fn first_two_doubled(x: &mut [u32]) -> u32 {
+///     #[acc::update(device(x))]
+///     #[acc::parallel]
+///     for i in 0..x.len() {
+///         x[i] *= 2;
+///     }
+///     #[acc::update(host(x[..2]))]
+///     let sum = x[0] + x[1];
+///     sum
+/// }
+///
+/// assert_eq!(first_two_doubled(&mut [1, 2, 3]), 6);
+/// ```
+pub use jacc_macros::update;
+
+/// Blocks ahead of a statement until the devices are idle, as timing a loop requires.
+///
+/// ```
+/// use std::time::{Duration, Instant};
+///
+/// use jacc::acc;
+///
+/// #[acc::offload]
+/// fn time_to_clear(x: &mut acc::Array<f32>) -> Duration {
+///     #[acc::wait]
+///     let start = Instant::now();
+///     #[acc::parallel]
+///     for i in 0..x.len() {
+///         x[i] = 0.0;
+///     }
+///     #[acc::wait]
+///     start.elapsed()
+/// }
+///
+/// println!("{:?}", time_to_clear(&mut vec![1.0; 1000].into()));
+/// ```
+pub use jacc_macros::wait;
+
+/// Within a block, makes each name in `use_device(…)` mean the array's
+/// [elements on the GPU](crate::interop::DeviceSlice), for other CUDA code to work on.
+///
+/// It panics if loops do not run on GPUs.
+///
+/// ```no_run
+/// use jacc::acc;
+///
+/// unsafe extern "C" fn launch_scale(_on_gpu: *mut f32, _len: usize) {}
+///
+/// #[acc::offload]
+/// fn scale(x: &mut acc::Array<f32>) {
+///     #[acc::host_data(use_device(x))]
+///     unsafe {
+///         launch_scale(x.as_mut_ptr(), x.len());
+///     }
+/// }
+/// ```
+pub use jacc_macros::host_data;
+
+/// Passes a region's array to a function that names the parameter in `present`, without moving it.
+///
+/// The argument is the array's name, or `&a` or `&mut a`. Outside a region, it is passed as usual.
+///
+/// ```
+/// use jacc::acc;
+///
+/// #[acc::parallel(present(x))]
+/// fn double(x: &mut [u32]) {
+///     for i in 0..x.len() {
+///         x[i] *= 2;
+///     }
+/// }
+///
+/// #[acc::data(copy(x))]
+/// fn quadruple(x: &mut [u32]) {
+///     double(acc::resident!(x));
+///     double(acc::resident!(x));
+/// }
+///
+/// let mut x = [1, 2];
+/// quadruple(&mut x);
+/// double(&mut x);
+/// assert_eq!(x, [8, 16]);
+/// ```
+#[doc(inline)]
+pub use crate::__resident as resident;
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __resident {
+    (@region $guard:expr) => {
+        $guard
+    };
+    (&mut $array:expr $(,)?) => {
+        &mut $array
+    };
+    (&$array:expr $(,)?) => {
+        &$array
+    };
+    ($array:expr $(,)?) => {{
+        use $crate::__private::{PassMutable as _, PassShared as _};
+        $array.__jacc_pass()
+    }};
+}
+
+pub use jacc_rt::{Array, Present, PresentMut};

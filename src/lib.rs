@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod acc;
+pub mod interop;
 
 /// Compiles for the GPU the loops that this crate instantiates.
 ///
@@ -11,7 +12,7 @@ pub mod acc;
 /// jacc::device_code!();
 /// ```
 pub use jacc_macros::device_code;
-pub use jacc_rt::devices;
+pub use jacc_rt::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus};
 
 /// What generated code uses. It may change in any release.
 #[doc(hidden)]
@@ -27,4 +28,5 @@ pub mod __private {
 /// Runs the samples in the manual.
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../docs/loops.md"), include_str!("../docs/data.md"))]
+#[doc = concat!(include_str!("../docs/settings.md"), include_str!("../docs/interop.md"))]
 struct Manual;

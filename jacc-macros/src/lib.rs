@@ -30,6 +30,21 @@ pub fn seq(clauses: TokenStream, item: TokenStream) -> TokenStream {
     expand::item("seq", clauses.into(), item.into()).into()
 }
 
+#[proc_macro_attribute]
+pub fn update(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    expand::item("update", clauses.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn wait(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    expand::item("wait", clauses.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn host_data(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    expand::item("host_data", clauses.into(), item.into()).into()
+}
+
 #[proc_macro]
 pub fn device_code(location: TokenStream) -> TokenStream {
     device::expand(syn::parse_macro_input!(location)).into()

@@ -1,5 +1,7 @@
 //! Carries out plans: owns the devices, and the buffers and coherence state of each array on them.
 
+mod requests;
+
 use std::collections::HashMap;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -36,6 +38,8 @@ struct Allocation {
     window: Span,
     address: *mut u8,
     bytes: usize,
+    /// How many users outside jacc have the address. While any has, it is neither evicted nor freed.
+    pins: usize,
 }
 
 pub struct Engine {
@@ -146,7 +150,7 @@ impl Engine {
             let before: Vec<_> =
                 arrays.iter().map(|id| engine.residents[id].coherence.clone()).collect();
             let plan = plan(&before);
-            engine.allocate_for(&plan, arrays).map(|()| plan)
+            engine.allocate_for(&plan.commands, arrays).map(|()| plan)
         };
         let mut planned = attempt(self);
         // First evict the arrays that the loop does not use, then those that it does.
@@ -199,9 +203,13 @@ impl Engine {
     }
 
     /// Makes all of a plan's allocations or none, so that running out of memory changes nothing.
-    fn allocate_for(&mut self, plan: &Plan, arrays: &[ArrayId]) -> Result<(), DeviceError> {
+    fn allocate_for(
+        &mut self,
+        commands: &[Command],
+        arrays: &[ArrayId],
+    ) -> Result<(), DeviceError> {
         let mut made = Vec::new();
-        for command in &plan.commands {
+        for command in commands {
             let Command::Allocate(Buffer { array, device, window }) = command else { continue };
             let bytes =
                 span_len(window) as usize * self.residents[&arrays[*array]].host.element_size;
@@ -210,7 +218,13 @@ impl Engine {
                     self.counters.devices[*device].allocated(bytes);
                     made.push((
                         arrays[*array],
-                        Allocation { device: *device, window: window.clone(), address, bytes },
+                        Allocation {
+                            device: *device,
+                            window: window.clone(),
+                            address,
+                            bytes,
+                            pins: 0,
+                        },
                     ));
                 }
                 Err(error) => {
@@ -226,6 +240,9 @@ impl Engine {
     }
 
     fn evict(&mut self, id: ArrayId) -> Result<(), DeviceError> {
+        if self.residents[&id].allocations.iter().any(|allocation| allocation.pins > 0) {
+            return Ok(());
+        }
         self.download(id)?;
         let host = self.residents[&id].host;
         self.forget(id);
@@ -294,8 +311,11 @@ impl Engine {
         (origin, resident.host.element_size)
     }
 
-    fn release(&mut self, Allocation { device, address, bytes, .. }: Allocation) {
+    fn release(&mut self, Allocation { device, address, bytes, pins, .. }: Allocation) {
         self.counters.devices[device].freed(bytes);
+        if pins > 0 {
+            return;
+        }
         // SAFETY: `allocate_for` made it, and plans hold a device's queue until others have read from it.
         unsafe { self.devices.free(device, address, bytes) }
     }

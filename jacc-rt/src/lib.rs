@@ -1,6 +1,6 @@
 //! The runtime of jacc: index sets, coherence, planning, and the `cpu`, `sim` and `cuda` back ends.
 //!
-//! [`Array`] and [`devices`] reach users through the `jacc` crate. The rest is for the code that
+//! Users see what the `jacc` crate re-exports, such as [`Array`]. The rest is for the code that
 //! the `acc` attributes generate, and may change in any release.
 
 mod analysis;
@@ -8,8 +8,10 @@ mod backend;
 pub mod capture;
 mod data;
 mod device_code;
+mod devices;
 mod engine;
 mod erased;
+pub mod interop;
 mod launch;
 mod plan;
 mod report;
@@ -20,7 +22,11 @@ mod site;
 
 pub use analysis::shape;
 pub use data::{Array, Container, ContainerMut, Guard, exactly, read, swap, swap_referents};
+pub use data::{
+    PassMutable, PassShared, Present, PresentMut, Section, borrow, borrow_mut, queue,
+    update_device, update_host, wait,
+};
 pub use device_code::{CrateCode, Failure, FloatStyle, JACC_DEVICE_CODE, KernelCode, Piece};
+pub use devices::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus};
 pub use launch::launch;
-pub use runtime::devices;
 pub use site::LoopSite;

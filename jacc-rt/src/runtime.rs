@@ -1,16 +1,19 @@
 //! The process's one runtime: chosen on first use, shut down at exit.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::backend::cuda::{Cuda, Unavailable};
 use crate::backend::sim::Simulator;
 use crate::backend::{DeviceError, Devices};
+use crate::devices::{DeviceChoice, DevicesError};
 use crate::engine::Engine;
 use crate::report::Counters;
-use crate::settings::{DeviceChoice, Settings};
+use crate::settings::Settings;
 
 pub struct Runtime {
     pub settings: Settings,
+    /// What counts if the settings leave the devices open.
+    program_choice: DeviceChoice,
     pub counters: &'static Counters,
     /// `None` on the CPU, which needs no engine.
     engine: Option<Mutex<Session>>,
@@ -25,7 +28,9 @@ pub struct Session {
     pub latest_loop: &'static str,
 }
 
-static RUNTIME: LazyLock<Result<Runtime, String>> = LazyLock::new(Runtime::start);
+static RUNTIME: OnceLock<Result<Runtime, DevicesError>> = OnceLock::new();
+/// Held by whoever may set `RUNTIME`, which a choice that fails leaves unset.
+static STARTING: Mutex<()> = Mutex::new(());
 
 /// The runtime.
 ///
@@ -34,26 +39,53 @@ static RUNTIME: LazyLock<Result<Runtime, String>> = LazyLock::new(Runtime::start
 /// If a setting is bad, or names devices that are not there.
 #[track_caller]
 pub fn runtime() -> &'static Runtime {
-    match &*RUNTIME {
+    let start = || {
+        let _starting = STARTING.lock();
+        RUNTIME.get_or_init(|| Runtime::start(DeviceChoice::Auto))
+    };
+    match RUNTIME.get().unwrap_or_else(start) {
         Ok(runtime) => runtime,
         Err(error) => panic!("jacc: {error}"),
     }
 }
 
-/// The names of the devices that loops run on, such as `cuda:0 (NVIDIA H100)` or `cpu (8 threads)`.
+/// Starts the runtime on the program's choice of devices, or checks that it has started so.
+pub fn start_on(choice: DeviceChoice) -> Result<(), DevicesError> {
+    let _starting = STARTING.lock();
+    match RUNTIME.get() {
+        None => Runtime::start(choice).map(|runtime| _ = RUNTIME.set(Ok(runtime))),
+        Some(Err(error)) => Err(error.clone()),
+        Some(Ok(runtime)) if runtime.settings.devices != DeviceChoice::Auto => Ok(()),
+        Some(Ok(runtime)) if runtime.program_choice == choice => Ok(()),
+        Some(Ok(runtime)) => Err(DevicesError::TooLate(runtime.program_choice.clone())),
+    }
+}
+
+/// Uses the devices. Gives `None` on the CPU, or if they run out of memory.
 ///
 /// # Panics
 ///
-/// If `JACC_DEVICES` is not valid, or names devices that are not there.
+/// On a driver error. If the thread is panicking already, it says so and gives `None`.
 #[track_caller]
-pub fn devices() -> Vec<String> {
-    runtime().counters.devices.iter().map(|device| device.name.clone()).collect()
+pub fn with_engine<T>(work: impl FnOnce(&mut Engine) -> Result<T, DeviceError>) -> Option<T> {
+    let outcome = runtime().session()?.attempt(work);
+    match outcome {
+        Ok(value) => value,
+        Err(fault) if std::thread::panicking() => {
+            eprintln!("jacc: an array could not be brought back from the devices: {fault}");
+            None
+        }
+        Err(fault) => panic!("jacc: {fault}"),
+    }
 }
 
 impl Runtime {
-    fn start() -> Result<Self, String> {
-        let settings = Settings::from_environment()?;
-        let devices = open(&settings.devices)?;
+    fn start(program_choice: DeviceChoice) -> Result<Self, DevicesError> {
+        let settings = Settings::from_environment().map_err(DevicesError::Invalid)?;
+        let devices = match &settings.devices {
+            DeviceChoice::Auto => open(&program_choice, "the program"),
+            choice => open(choice, "JACC_DEVICES"),
+        }?;
         let cpu = || vec![format!("cpu ({} threads)", rayon::current_num_threads())];
         let counters = Box::leak(Box::new(Counters::new(
             devices.as_ref().map_or_else(cpu, |devices| devices.names()),
@@ -65,7 +97,7 @@ impl Runtime {
         // Registered after the driver's own handlers, so it runs before them.
         // SAFETY: the handler does not unwind.
         unsafe { libc::atexit(shut_down) };
-        Ok(Runtime { settings, counters, engine })
+        Ok(Runtime { settings, program_choice, counters, engine })
     }
 
     /// Exclusive use of the engine, if there is one.
@@ -80,12 +112,12 @@ impl Runtime {
     }
 }
 
-fn open(choice: &DeviceChoice) -> Result<Option<Box<dyn Devices>>, String> {
+fn open(choice: &DeviceChoice, chooser: &str) -> Result<Option<Box<dyn Devices>>, DevicesError> {
     let ordinals = match choice {
         DeviceChoice::Cpu => return Ok(None),
         DeviceChoice::Simulated(count) => return Ok(Some(Box::new(Simulator::new(*count)))),
-        DeviceChoice::Auto => None,
-        DeviceChoice::Cuda(ordinals) => ordinals.as_deref(),
+        DeviceChoice::Auto | DeviceChoice::AllGpus => None,
+        DeviceChoice::Gpus(ordinals) => Some(&ordinals[..]),
     };
     match (Cuda::open(ordinals), choice) {
         (Ok(cuda), _) => Ok(Some(Box::new(cuda))),
@@ -95,7 +127,7 @@ fn open(choice: &DeviceChoice) -> Result<Option<Box<dyn Devices>>, String> {
             Ok(None)
         }
         (Err(Unavailable::Absent(reason) | Unavailable::Faulty(reason)), _) => {
-            Err(format!("JACC_DEVICES asks for cuda, but {reason}"))
+            Err(DevicesError::Unavailable(format!("{chooser} asks for cuda, but {reason}")))
         }
     }
 }
@@ -128,7 +160,7 @@ impl Session {
 }
 
 extern "C" fn shut_down() {
-    let Ok(runtime) = &*RUNTIME else { return };
+    let Some(Ok(runtime)) = RUNTIME.get() else { return };
     runtime.counters.report(&runtime.settings.report);
     // If another thread is in the middle of a loop, the driver is left to clean up.
     if let Some(Ok(mut session)) = runtime.engine.as_ref().map(Mutex::try_lock) {

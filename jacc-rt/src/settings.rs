@@ -2,17 +2,7 @@
 
 use std::path::PathBuf;
 
-/// The most logical devices that a setting may ask for.
-const MAX_DEVICES: usize = 64;
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum DeviceChoice {
-    Auto,
-    Cpu,
-    Simulated(usize),
-    /// The GPU behind each logical device; `None` for each GPU once.
-    Cuda(Option<Vec<usize>>),
-}
+use crate::devices::DeviceChoice;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum ReportChoice {
@@ -41,7 +31,9 @@ impl Settings {
         let (report, strict, dump) =
             (variable("JACC_REPORT")?, variable("JACC_STRICT")?, variable("JACC_DUMP")?);
         Ok(Settings {
-            devices: parse_devices(&variable("JACC_DEVICES")?)?,
+            devices: variable("JACC_DEVICES")?
+                .parse()
+                .map_err(|error| format!("JACC_DEVICES={error}"))?,
             report: match parse_switch(&report) {
                 Some(false) => ReportChoice::Off,
                 Some(true) => ReportChoice::Table,
@@ -62,47 +54,12 @@ fn parse_switch(text: &str) -> Option<bool> {
     }
 }
 
-fn parse_devices(text: &str) -> Result<DeviceChoice, String> {
-    let lowercase = text.to_lowercase();
-    let (kind, detail) = lowercase
-        .split_once(':')
-        .map_or((&*lowercase, None), |(kind, detail)| (kind, Some(detail)));
-    let numbers = detail.map(|list| {
-        list.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<usize>>>()
-    });
-    match (kind.trim(), numbers.as_ref().map(Option::as_deref)) {
-        ("" | "auto", None) => Ok(DeviceChoice::Auto),
-        ("cpu", None) => Ok(DeviceChoice::Cpu),
-        ("cuda", None) => Ok(DeviceChoice::Cuda(None)),
-        ("cuda", Some(Some(gpus))) if gpus.len() <= MAX_DEVICES => {
-            Ok(DeviceChoice::Cuda(Some(gpus.to_vec())))
-        }
-        ("sim", Some(Some(&[count @ 1..=MAX_DEVICES]))) => Ok(DeviceChoice::Simulated(count)),
-        _ => Err(format!(
-            "JACC_DEVICES={text} is not one of `auto`, `cpu`, `cuda`, `cuda:0,2` or `sim:4`, \
-             with 1 to {MAX_DEVICES} devices"
-        )),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn case_and_spaces_do_not_matter() {
-        assert_eq!(parse_devices("CUDA : 0, 2"), Ok(DeviceChoice::Cuda(Some(vec![0, 2]))));
-        assert_eq!(parse_devices("Sim: 4"), Ok(DeviceChoice::Simulated(4)));
-        assert_eq!(parse_devices(""), Ok(DeviceChoice::Auto));
+    fn the_case_of_a_switch_does_not_matter() {
         assert_eq!(parse_switch("True"), Some(true));
-    }
-
-    #[test]
-    fn a_bad_choice_of_devices_is_quoted_in_the_error() {
-        for text in
-            ["gpu", "sim", "sim:0", "sim:65", "sim:2,2", "cuda:", "cuda:-1", "cuda:0,,1", "cpu:2"]
-        {
-            assert!(parse_devices(text).unwrap_err().starts_with(&format!("JACC_DEVICES={text} ")));
-        }
     }
 }

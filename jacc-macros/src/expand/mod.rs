@@ -4,6 +4,7 @@ mod function;
 mod guard;
 mod kernel;
 mod parallel;
+mod present;
 mod shape;
 mod usage;
 mod variables;
@@ -34,10 +35,19 @@ fn expand(name: &str, clauses: TokenStream, item: TokenStream) -> syn::Result<To
     match &mut item {
         Item::Fn(function) => {
             function.attrs.splice(..0, own);
-            let directives = Directives::take(&mut function.attrs, &mut errors);
+            let mut directives = Directives::take(&mut function.attrs, &mut errors);
             errors.into_result()?;
             errors = Errors::default();
-            function::expand(directives, &function.sig, &mut function.block, &mut errors);
+            let as_written = function.sig.clone();
+            present::widen(&mut function.sig, &mut directives);
+            function::expand(directives, &as_written, &mut function.block, &mut errors);
+        }
+        // A trait's declaration of a method, which must be as wide as the implementations.
+        Item::Verbatim(tokens) if name == "data" => {
+            let mut method: syn::TraitItemFn = syn::parse2(tokens.clone())?;
+            method.attrs.splice(..0, own);
+            present::widen(&mut method.sig, &mut Directives::take(&mut method.attrs, &mut errors));
+            *tokens = method.into_token_stream();
         }
         Item::Impl(_) | Item::Mod(_) | Item::Trait(_) if name == "offload" => {
             Directives::take(&mut { own }, &mut errors);

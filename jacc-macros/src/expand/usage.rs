@@ -3,12 +3,17 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
+use crate::syntax::resident::{Access, Resident};
 use crate::syntax::{Name, Place, assigns, macros, measured, unparenthesized};
 
 /// Slice methods that cannot change the array.
-const READING_METHODS: [&str; 10] = [
+const READING_METHODS: [&str; 11] = [
     "iter", "to_vec", "clone", "first", "last", "get", "windows", "chunks", "as_slice", "contains",
+    "as_ptr",
 ];
+
+/// Those that show that the array is meant to change, though nothing else may.
+const WRITING_METHODS: [&str; 2] = ["as_mut_ptr", "as_mut_device_ptr"];
 
 /// What some code may do to an array, as far as its spelling shows.
 #[derive(Default)]
@@ -75,6 +80,12 @@ impl UsageFinder<'_> {
 
 impl<'a> Visit<'a> for UsageFinder<'_> {
     fn visit_expr(&mut self, expr: &'a Expr) {
+        if let Some(passed) = Resident::of(expr).filter(|passed| passed.array == *self.place) {
+            self.usage.mentioned = true;
+            self.usage.writes |= passed.access == Some(Access::Write);
+            self.usage.may_write |= passed.access.is_none();
+            return;
+        }
         self.usage.mentioned |= self.is_within(measured(expr).unwrap_or(expr));
         match expr {
             _ if measured(expr).is_some_and(|receiver| self.is_array(receiver)) => return,
@@ -94,6 +105,10 @@ impl<'a> Visit<'a> for UsageFinder<'_> {
             Expr::MethodCall(call) if READING_METHODS.iter().any(|name| call.method == name) => {
                 call.args.iter().for_each(|argument| self.visit_expr(argument));
                 return self.visit_reader(&call.receiver);
+            }
+            Expr::MethodCall(call) if WRITING_METHODS.iter().any(|name| call.method == name) => {
+                self.usage.writes |= self.is_array(&call.receiver);
+                self.usage.may_write |= self.is_within(&call.receiver);
             }
             Expr::MethodCall(call) => self.usage.may_write |= self.is_within(&call.receiver),
             Expr::Call(call) if macros::opened(call).is_some() => {

@@ -3,6 +3,7 @@
 pub mod directive;
 pub mod macros;
 mod place;
+pub mod resident;
 
 pub use place::{Name, Place, bindings};
 use syn::Expr;

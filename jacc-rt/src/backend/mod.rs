@@ -59,6 +59,16 @@ pub trait Devices: Send {
         None
     }
 
+    /// These devices, if they are GPUs.
+    fn as_cuda(&mut self) -> Option<&mut cuda::Cuda> {
+        None
+    }
+
+    /// Blocks until every queue is empty.
+    fn synchronize(&mut self) -> Result<(), DeviceError> {
+        Ok(())
+    }
+
     /// The order in which to issue the commands.
     fn schedule<'a>(&mut self, commands: &'a [Command]) -> Vec<&'a Command> {
         commands.iter().collect()

@@ -108,7 +108,7 @@ pub(super) fn index_mut<C: ContainerMut + ?Sized, I: SliceIndex<[C::Item]> + Clo
 }
 
 /// The positions that `index` selects: none, if it is out of bounds or the elements have no bytes.
-fn part<T, I: SliceIndex<[T]>>(memory: *const [T], index: I) -> Range<usize> {
+pub(super) fn part<T, I: SliceIndex<[T]>>(memory: *const [T], index: I) -> Range<usize> {
     // SAFETY: the caller borrows the array, and no element is read.
     let selected = unsafe { (&*memory).get(index) }.filter(|_| size_of::<T>() > 0);
     selected.map_or(0..0, |selected| {

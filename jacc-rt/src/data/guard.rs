@@ -8,36 +8,68 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 use std::slice::SliceIndex;
 
 use super::container::{self, sealed::Sealed};
-use super::{Container, ContainerMut, Residency};
+use super::present::Lender;
+use super::{Container, ContainerMut, Residency, Section};
 use crate::runtime::runtime;
+use crate::sets::{Span, overlap};
 
 /// Keeps the array behind the reference `B` on the devices.
-pub struct Guard<B: Container> {
-    /// Unused if the array has a residency of its own.
+///
+/// `acc::resident!` lets the program borrow a guard. No two that are open together have the same
+/// `N`, so that it cannot exchange them.
+pub struct Guard<B: Container, const N: usize> {
+    /// Unused if the array has a residency of its own, or the caller's.
     residency: Residency,
+    lender: Option<Lender>,
     binding: B,
-    /// Whether the binding's contents matter after the region.
-    keep_binding: bool,
-    /// Whether the contents of the memory do, which a swap may have moved to another binding.
-    keep_memory: bool,
+    /// What of the binding's contents does not matter after the region.
+    scratch_of_binding: Span,
+    /// The same for the memory, which a swap may have moved to another binding.
+    scratch_of_memory: Span,
 }
 
 /// The guard of an array that the region may change.
-type Exclusive<'a, C> = Guard<&'a mut C>;
+type Exclusive<'a, C, const N: usize> = Guard<&'a mut C, N>;
 
-impl<B: Container> Guard<B> {
-    /// Guards a binding. `keep` is false under `create`.
+impl<B: Container, const N: usize> Guard<B, N> {
+    /// Guards a binding.
     ///
     /// # Safety
     ///
     /// The guard must be dropped before the borrow ends.
-    pub unsafe fn new(binding: B, keep: bool) -> Self {
-        Guard { residency: Residency::default(), binding, keep_binding: keep, keep_memory: keep }
+    pub unsafe fn new(binding: B) -> Self {
+        // SAFETY: the caller makes the same promise.
+        unsafe { Guard::with_lender(binding, None) }
+    }
+
+    /// Guards a slice that [`borrow`](super::borrow) gave along with `lender`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new).
+    pub unsafe fn with_lender(binding: B, lender: Option<Lender>) -> Self {
+        let residency = Residency::default();
+        Guard { residency, lender, binding, scratch_of_binding: 0..0, scratch_of_memory: 0..0 }
+    }
+
+    /// `create`: says that a section need not be written back.
+    pub fn discard(&mut self, Section(scratch): Section) {
+        (self.scratch_of_binding, self.scratch_of_memory) = (scratch.clone(), scratch);
     }
 
     /// Ends the region for an array that is still to be used, whatever its clause.
-    pub fn close(mut self) {
-        self.keep_binding = true;
+    #[track_caller]
+    pub fn close(self) {
+        self.reclaim(true);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn reclaim(&self, writes: bool) {
+        self.residency.reclaim(writes);
+        if let Some(lender) = &self.lender {
+            lender.reclaim(self.binding.__jacc_memory(), writes);
+        }
     }
 
     /// The number of elements.
@@ -51,34 +83,37 @@ impl<B: Container> Guard<B> {
     }
 }
 
-impl<B: Container> Drop for Guard<B> {
+impl<B: Container, const N: usize> Drop for Guard<B, N> {
     fn drop(&mut self) {
-        if self.keep_binding || self.keep_memory {
-            self.residency.reclaim(false);
+        let scratch = overlap(&self.scratch_of_binding, &self.scratch_of_memory);
+        if scratch.is_empty() {
+            return self.residency.reclaim(false);
         }
+        self.residency.prefetch(0..scratch.start);
+        self.residency.prefetch(scratch.end..Section::ALL.0.end);
     }
 }
 
 /// The program's `exchange(&mut a, &mut b)`. If that is `mem::swap`, the arrays stay on the devices.
-pub fn swap<C: Container>(
+pub fn swap<C: Container, const M: usize, const N: usize>(
     exchange: impl FnOnce(&mut C, &mut C),
-    a: &mut Exclusive<C>,
-    b: &mut Exclusive<C>,
+    a: &mut Exclusive<C, M>,
+    b: &mut Exclusive<C, N>,
 ) {
     if !is_mem_swap::<C, _>(&exchange) {
         return exchange(a, b);
     }
     if C::BORROWED {
-        mem::swap(&mut a.keep_memory, &mut b.keep_memory);
+        mem::swap(&mut a.scratch_of_memory, &mut b.scratch_of_memory);
     }
     swap_residencies(a, b, exchange);
 }
 
 /// The same, for `exchange(a, b)` of two bindings that are references.
-pub fn swap_referents<C: Container>(
+pub fn swap_referents<C: Container, const M: usize, const N: usize>(
     exchange: impl FnOnce(&mut C, &mut C),
-    a: &mut Exclusive<&mut C>,
-    b: &mut Exclusive<&mut C>,
+    a: &mut Exclusive<&mut C, M>,
+    b: &mut Exclusive<&mut C, N>,
 ) {
     if !is_mem_swap::<C, _>(&exchange) || C::BORROWED {
         return exchange(a, b);
@@ -93,9 +128,9 @@ fn is_mem_swap<C, F>(function: &F) -> bool {
     type_of(function) == type_of(&mem::swap::<C>)
 }
 
-fn swap_residencies<A: Container, B: Container>(
-    a: &mut Exclusive<A>,
-    b: &mut Exclusive<B>,
+fn swap_residencies<A: Container, B: Container, const M: usize, const N: usize>(
+    a: &mut Exclusive<A, M>,
+    b: &mut Exclusive<B, N>,
     swap_contents: impl FnOnce(&mut A, &mut B),
 ) {
     // Fixed arrays move when swapped, and another thread's loop may be evicting them.
@@ -103,6 +138,7 @@ fn swap_residencies<A: Container, B: Container>(
         a.residency.id_in_use().or(b.residency.id_in_use()).and_then(|_| runtime().session());
     swap_contents(a.binding, b.binding);
     mem::swap(&mut a.residency, &mut b.residency);
+    mem::swap(&mut a.lender, &mut b.lender);
     let Some(engine) = session.as_mut().and_then(|session| session.books()) else { return };
     for (residency, address) in
         [(&a.residency, a.__jacc_memory().cast::<u8>()), (&b.residency, b.__jacc_memory().cast())]
@@ -111,29 +147,31 @@ fn swap_residencies<A: Container, B: Container>(
     }
 }
 
-impl<B: Container + Deref> Deref for Guard<B> {
+impl<B: Container + Deref, const N: usize> Deref for Guard<B, N> {
     type Target = B::Target;
 
     #[inline]
     #[track_caller]
     fn deref(&self) -> &B::Target {
-        self.residency.reclaim(false);
+        self.reclaim(false);
         &self.binding
     }
 }
 
-impl<C: Container + ?Sized> DerefMut for Exclusive<'_, C> {
+impl<C: Container + ?Sized, const N: usize> DerefMut for Exclusive<'_, C, N> {
     #[inline]
     #[track_caller]
     fn deref_mut(&mut self) -> &mut C {
-        self.residency.reclaim(true);
+        self.reclaim(true);
         // The program may now put other memory in the binding, such as its caller's.
-        self.keep_memory |= C::BORROWED;
+        if C::BORROWED {
+            self.scratch_of_memory = 0..0;
+        }
         self.binding
     }
 }
 
-impl<B: Container, I: SliceIndex<[B::Item]> + Clone> Index<I> for Guard<B> {
+impl<B: Container, I: SliceIndex<[B::Item]> + Clone, const N: usize> Index<I> for Guard<B, N> {
     type Output = I::Output;
 
     #[inline]
@@ -143,7 +181,9 @@ impl<B: Container, I: SliceIndex<[B::Item]> + Clone> Index<I> for Guard<B> {
     }
 }
 
-impl<B: ContainerMut, I: SliceIndex<[B::Item]> + Clone> IndexMut<I> for Guard<B> {
+impl<B: ContainerMut, I: SliceIndex<[B::Item]> + Clone, const N: usize> IndexMut<I>
+    for Guard<B, N>
+{
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut I::Output {
@@ -151,9 +191,9 @@ impl<B: ContainerMut, I: SliceIndex<[B::Item]> + Clone> IndexMut<I> for Guard<B>
     }
 }
 
-impl<B: Container> Sealed for Guard<B> {}
+impl<B: Container, const N: usize> Sealed for Guard<B, N> {}
 
-impl<B: Container> Container for Guard<B> {
+impl<B: Container, const N: usize> Container for Guard<B, N> {
     type Item = B::Item;
 
     fn __jacc_memory(&self) -> *const [B::Item] {
@@ -161,11 +201,12 @@ impl<B: Container> Container for Guard<B> {
     }
 
     fn __jacc_residency(&self) -> Option<&Residency> {
-        self.binding.__jacc_residency().or(Some(&self.residency))
+        let lent = || self.lender.as_ref()?.residency_of(self.binding.__jacc_memory());
+        self.binding.__jacc_residency().or_else(lent).or(Some(&self.residency))
     }
 }
 
-impl<B: ContainerMut> ContainerMut for Guard<B> {
+impl<B: ContainerMut, const N: usize> ContainerMut for Guard<B, N> {
     fn __jacc_memory_mut(&mut self) -> *mut [B::Item] {
         self.binding.__jacc_memory_mut()
     }

@@ -1,12 +1,13 @@
 //! Keeps the host's uses of one array in step with the devices'.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::backend::DeviceError;
 use crate::engine::{ArrayId, Engine, HostArray};
-use crate::runtime::runtime;
+use crate::runtime::{runtime, with_engine};
+use crate::sets::{Span, overlap};
 
 /// No device has current elements. The host may even have moved or resized the array.
 const HOST_ONLY: u8 = 0;
@@ -20,6 +21,8 @@ const STALE: u8 = 2;
 pub struct Residency {
     id: OnceLock<ArrayId>,
     state: AtomicU8,
+    /// What the latest prefetch brought to the host, unless a loop has written the array since.
+    prefetched: Mutex<Span>,
 }
 
 impl Residency {
@@ -42,6 +45,9 @@ impl Residency {
             engine.admit(id, host);
         } else if writes || state == SHARED {
             engine.relocate(id, host.address);
+        }
+        if writes {
+            *self.prefetched() = 0..0;
         }
         self.set_state(if writes { STALE } else { state.max(SHARED) });
         id
@@ -68,10 +74,29 @@ impl Residency {
         }
     }
 
+    /// Brings a part to the host, which may then read it any number of times with no more moving.
+    #[track_caller]
+    pub(crate) fn prefetch(&self, part: Span) {
+        if self.state() != STALE || part.is_empty() {
+            return;
+        }
+        let all_back = self.on_engine(|engine, id| {
+            engine.prefetch(id, part.clone()).map(|()| engine.host_is_current(id))
+        });
+        match all_back {
+            Some(true) => self.set_state(SHARED),
+            Some(false) => *self.prefetched() = part,
+            None => {}
+        }
+    }
+
     #[cold]
     #[track_caller]
     fn visit(&self, part: Range<usize>, writes: bool) {
         let part = part.start as i64..part.end as i64;
+        if !writes && overlap(&part, &self.prefetched()) == part {
+            return;
+        }
         if !self.on_engine(|engine, id| engine.visit(id, part, writes)).unwrap_or(false) {
             self.reclaim(writes);
         }
@@ -95,22 +120,18 @@ impl Residency {
         }
     }
 
-    /// Panics on a driver error. If the thread is panicking already, it says so and gives `None`.
+    /// [`with_engine`], if the engine knows the array.
     #[track_caller]
     fn on_engine<T>(
         &self,
         work: impl FnOnce(&mut Engine, ArrayId) -> Result<T, DeviceError>,
     ) -> Option<T> {
         let id = self.id_in_use()?;
-        let outcome = runtime().session()?.attempt(|engine| work(engine, id));
-        match outcome {
-            Ok(value) => value,
-            Err(fault) if std::thread::panicking() => {
-                eprintln!("jacc: an array could not be brought back to the host: {fault}");
-                None
-            }
-            Err(fault) => panic!("jacc: {fault}"),
-        }
+        with_engine(|engine| work(engine, id))
+    }
+
+    fn prefetched(&self) -> MutexGuard<'_, Span> {
+        self.prefetched.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline]

@@ -8,6 +8,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 mod transfer;
+mod upload;
 mod windows;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use coherence::Coherence;
 use jacc_kernels::Extent;
 use transfer::Transfers;
+pub use upload::{likely_shares, plan_upload};
 use windows::Windows;
 
 use crate::analysis::{Footprint, Instance, Nest};

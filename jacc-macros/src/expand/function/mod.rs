@@ -1,6 +1,7 @@
 //! Walks a function's host code, keeping track of its scopes, and expands its parallel loops.
 
 mod borrows;
+mod clauses;
 mod regions;
 
 use syn::visit_mut::{self, VisitMut};
@@ -113,7 +114,11 @@ impl VisitMut for Host<'_> {
 
     fn visit_attribute_mut(&mut self, attribute: &mut syn::Attribute) {
         if let Some(name) = directive_name(attribute) {
-            let place = if name == "data" { "a block or a loop" } else { "a `for` loop" };
+            let place = match &*name.to_string() {
+                "data" | "host_data" => "a block or a loop",
+                "update" | "wait" => "a statement",
+                _ => "a `for` loop",
+            };
             self.errors.at(&*attribute, format!("`#[acc::{name}]` belongs on {place}"));
         }
     }

@@ -1,7 +1,7 @@
 //! Opens and closes data regions, and routes the host's uses of their arrays to the guards.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, ExprForLoop, Stmt, parse_quote};
@@ -10,7 +10,8 @@ use super::Host;
 use crate::expand::guard::Guard;
 use crate::expand::private;
 use crate::expand::usage::Usage;
-use crate::syntax::directive::{DataClause, Directives};
+use crate::syntax::directive::{DataClause, Directives, directive_name};
+use crate::syntax::resident::{Access, Resident};
 use crate::syntax::{Name, Place, macros, measured};
 
 impl Host<'_> {
@@ -46,6 +47,7 @@ impl Host<'_> {
                     block.stmts.extend(host.open_guards(&mut pending, &in_order));
                 }
                 let Some(mut statement) = rest.pop() else { break };
+                block.stmts.extend(host.requests(&mut statement));
                 match &mut statement {
                     Stmt::Expr(value, None) if rest.is_empty() => {
                         host.last_expression(first_guard, value)
@@ -58,45 +60,14 @@ impl Host<'_> {
         });
     }
 
-    /// Guards those of the `pending` arrays that are in scope.
-    pub(super) fn open_guards(
-        &mut self,
-        pending: &mut Vec<DataClause>,
-        region: &[Stmt],
-    ) -> Vec<Stmt> {
-        let mut code = TokenStream::new();
-        pending.retain(|clause| {
-            let Some(position) = self.variables.resolve(&clause.array.root) else { return true };
-            if self.in_async {
-                self.errors.at(
-                    &clause.array,
-                    "a data region cannot stand in async code; move it into a plain function",
-                );
-            } else if self.guard_of(&clause.array).is_none() {
-                let variable = (position, &self.variables.0[position]);
-                let (guard, opening) =
-                    Guard::open(clause, variable, region, self.closures, &self.guards);
-                self.guards.push(guard);
-                code.extend(opening);
-            }
-            false
-        });
-        parse_quote!(#code)
-    }
-
-    pub(super) fn refuse_unknown(&mut self, clauses: Vec<DataClause>) {
-        for DataClause { array, .. } in clauses {
-            self.errors.at(&array, format!("there is no variable `{}` here", array.root.text()));
-        }
-    }
-
     /// Expands the value that leaves the guards from `first_guard` on. It may move their arrays out.
     pub(super) fn last_expression(&mut self, first_guard: usize, value: &mut Expr) {
         let leaves = |(position, guard): (usize, &Guard)| {
             position >= first_guard
                 && self.is_visible(guard)
+                && guard.closable
                 && Usage::in_expr(&guard.place, value).whole
-                && !has_loop(value)
+                && !uses_devices(value)
         };
         let leaving: Vec<bool> = self.guards.iter().enumerate().map(leaves).collect();
         if !leaving.contains(&true) {
@@ -116,11 +87,12 @@ impl Host<'_> {
     }
 
     pub(super) fn is_visible(&self, guard: &Guard) -> bool {
-        self.variables.resolve(&guard.place.root) == Some(guard.variable)
+        self.guard_of(&guard.place).is_some_and(|innermost| std::ptr::eq(innermost, guard))
     }
 
     pub fn guard_of(&self, place: &Place) -> Option<&Guard> {
-        self.guards.iter().find(|guard| guard.place == *place && self.is_visible(guard))
+        let variable = self.variables.resolve(&place.root)?;
+        self.guards.iter().rfind(|guard| guard.place == *place && guard.variable == variable)
     }
 
     pub(super) fn exclusive_guard(&self, expr: &Expr) -> Option<&Guard> {
@@ -132,6 +104,19 @@ impl Host<'_> {
         if let Some(swap) = self.swap(expr) {
             *expr = swap;
             return true;
+        }
+        if let Some(passed) = self.resident(expr) {
+            *expr = passed;
+            return true;
+        }
+        // In `a = &a[1..]`, the part must borrow from the slice and not from the guard.
+        if let Expr::Assign(assign) = expr
+            && let Some(guard) = self.exclusive_guard(&assign.left)
+            && let Expr::Reference(borrow) = &mut *assign.right
+            && let Expr::Index(part) = &mut *borrow.expr
+            && Place::of(&part.expr).as_ref() == Some(&guard.place)
+        {
+            *part.expr = Expr::Verbatim(guard.contents(part.expr.span()));
         }
         let is_measure = measured(expr).is_some();
         let (subject, index, whole) = match expr {
@@ -153,6 +138,15 @@ impl Host<'_> {
         *subject = parse_quote!(#replacement);
         index.into_iter().for_each(|index| self.visit_expr_mut(index));
         true
+    }
+
+    /// `acc::resident!(a)` passes the guard, which stays behind in a `move` closure.
+    fn resident(&self, expr: &Expr) -> Option<Expr> {
+        let Resident { mac, array, access } = Resident::of(expr)?;
+        let guard = self.guard_of(&array).filter(|guard| guard.closures >= self.moving_closures)?;
+        let (path, passed) =
+            (&mac.path, guard.reference(array.span(), access == Some(Access::Read)));
+        Some(Expr::Verbatim(quote_spanned!(mac.span()=> #path!(@region #passed))))
     }
 
     /// Exchanging two arrays need not move their elements.
@@ -223,11 +217,16 @@ fn block_expression(mut stmts: Vec<Stmt>, value: Expr) -> Expr {
     })
 }
 
-fn has_loop(expr: &Expr) -> bool {
+/// Whether `expr` may use an array on the devices, and so needs its guard.
+fn uses_devices(expr: &Expr) -> bool {
     struct Finder(bool);
     impl syn::visit::Visit<'_> for Finder {
         fn visit_expr_for_loop(&mut self, _: &ExprForLoop) {
             self.0 = true;
+        }
+
+        fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+            self.0 |= directive_name(attribute).is_some_and(|name| name == "host_data");
         }
     }
     let mut finder = Finder(false);

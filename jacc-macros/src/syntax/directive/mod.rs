@@ -4,7 +4,7 @@ mod data;
 mod loops;
 mod tuning;
 
-pub use data::{DataClause, Transfer};
+pub use data::{DataClause, Request, Section, Transfer, take_requests};
 pub use loops::{LoopClauses, MAX_COLLAPSE, Operator};
 use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
@@ -14,7 +14,7 @@ use syn::{Attribute, Error, Expr, Meta, Result, Token};
 
 use super::{Errors, Place};
 
-const ATTRIBUTES: [&str; 4] = ["parallel", "data", "seq", "offload"];
+const ATTRIBUTES: [&str; 7] = ["parallel", "data", "seq", "offload", "update", "wait", "host_data"];
 
 /// All that the attributes on one item or statement ask for. Each `Ident` is an attribute's name.
 #[derive(Default)]
@@ -63,6 +63,14 @@ impl Directives {
             "parallel" | "data" => {
                 (|input: ParseStream| self.parse_clauses(name, input)).parse2(clauses)
             }
+            "host_data" => {
+                let (_, arrays) = self.data.get_or_insert_with(|| (name.clone(), Vec::new()));
+                data::parse_host_data(name, clauses).map(|lent| arrays.extend(lent))
+            }
+            "update" | "wait" => Err(Error::new(
+                name.span(),
+                format!("`#[acc::{name}]` belongs on a statement, which may be an empty block"),
+            )),
             "seq" | "offload" if !clauses.is_empty() => {
                 Err(Error::new_spanned(clauses, format!("`#[acc::{name}]` takes no clauses")))
             }
@@ -152,7 +160,17 @@ pub fn attributes_of(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
         Expr::Assign(syn::ExprAssign { left, .. }) | Expr::Binary(syn::ExprBinary { left, .. }) => {
             attributes_of(left)
         }
+        Expr::Cast(cast) => attributes_of(&mut cast.expr),
         Expr::Block(syn::ExprBlock { attrs, .. })
+        | Expr::Array(syn::ExprArray { attrs, .. })
+        | Expr::Await(syn::ExprAwait { attrs, .. })
+        | Expr::Break(syn::ExprBreak { attrs, .. })
+        | Expr::Continue(syn::ExprContinue { attrs, .. })
+        | Expr::Lit(syn::ExprLit { attrs, .. })
+        | Expr::Reference(syn::ExprReference { attrs, .. })
+        | Expr::Return(syn::ExprReturn { attrs, .. })
+        | Expr::Struct(syn::ExprStruct { attrs, .. })
+        | Expr::Try(syn::ExprTry { attrs, .. })
         | Expr::Call(syn::ExprCall { attrs, .. })
         | Expr::Field(syn::ExprField { attrs, .. })
         | Expr::ForLoop(syn::ExprForLoop { attrs, .. })

@@ -89,6 +89,76 @@ impl Gpu {
             })
         }
     }
+
+    pub fn memory_bytes(&self) -> Result<usize> {
+        // SAFETY: the handle came from the driver.
+        unsafe { call!(cuDeviceTotalMem_v2(out, self.handle)) }
+    }
+
+    pub fn minor_capability(&self) -> Result<i32> {
+        let minor = Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+        // SAFETY: the handle came from the driver.
+        unsafe { call!(cuDeviceGetAttribute(out, minor, self.handle)) }
+    }
+}
+
+/// Runs `calls` with `context`, which must be alive, current. Puts back whichever the program had.
+unsafe fn within<T>(context: sys::CUcontext, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+    // SAFETY: the caller vouches for the context.
+    unsafe { call!(cuCtxPushCurrent_v2(context)) }?;
+    let result = calls();
+    // SAFETY: this pops the context that was just pushed.
+    let popped: Result<sys::CUcontext> = unsafe { call!(cuCtxPopCurrent_v2(out)) };
+    result.and_then(|value| popped.map(|_| value))
+}
+
+/// Device memory that other code in the process has allocated, so the driver is installed.
+pub struct Foreign {
+    pub context: sys::CUcontext,
+    address: u64,
+    bytes: usize,
+}
+
+impl Foreign {
+    pub fn find(address: *mut u8, bytes: usize) -> Result<Self> {
+        let (mut context, address): (sys::CUcontext, _) = (null_mut(), address as u64);
+        let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT;
+        // SAFETY: this attribute is a context, and the driver checks the address.
+        unsafe { call!(cuPointerGetAttribute((&raw mut context).cast(), attribute, address)) }?;
+        if context.is_null() {
+            // Memory from a stream-ordered pool belongs to no context.
+            // SAFETY: the argument is valid.
+            context = unsafe { call!(cuCtxGetCurrent(out)) }?;
+        }
+        Ok(Foreign { context, address, bytes })
+    }
+
+    /// Copies it to the host, after the work of the default and blocking streams.
+    ///
+    /// # Safety
+    ///
+    /// It must still be allocated, and `host` must have room for it.
+    pub unsafe fn read(&self, host: *mut u8) -> Result<()> {
+        // SAFETY: the caller vouches for both ends, and the allocation keeps its context alive.
+        unsafe {
+            within(self.context, || call!(cuMemcpyDtoH_v2(host.cast(), self.address, self.bytes)))
+        }
+    }
+
+    /// Overwrites it from the host, and waits until that is done.
+    ///
+    /// # Safety
+    ///
+    /// It must still be allocated and not be in use, and `host` must have as many bytes.
+    pub unsafe fn write(&self, host: *const u8) -> Result<()> {
+        // SAFETY: the caller vouches for both ends, and the allocation keeps its context alive.
+        unsafe {
+            within(self.context, || {
+                call!(cuMemcpyHtoD_v2(self.address, host.cast(), self.bytes))?;
+                call!(cuStreamSynchronize(null_mut()))
+            })
+        }
+    }
 }
 
 fn text(buffer: &[u8]) -> String {
@@ -118,7 +188,7 @@ impl End {
 pub struct Queue {
     pub gpu: Gpu,
     pub context: sys::CUcontext,
-    stream: sys::CUstream,
+    pub stream: sys::CUstream,
     event: sys::CUevent,
     modules: Vec<sys::CUmodule>,
 }
@@ -145,11 +215,7 @@ impl Queue {
     /// Runs `calls` with the context current, and puts back whichever the program had.
     fn within<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         // SAFETY: the queue keeps its context alive.
-        unsafe { call!(cuCtxPushCurrent_v2(self.context)) }?;
-        let result = calls();
-        // SAFETY: this pops the context that was just pushed.
-        let popped: Result<sys::CUcontext> = unsafe { call!(cuCtxPopCurrent_v2(out)) };
-        result.and_then(|value| popped.map(|_| value))
+        unsafe { within(self.context, calls) }
     }
 
     /// Lets this queue reach the other's memory. Returns whether it can.
@@ -226,6 +292,20 @@ impl Queue {
     pub fn wait(&self, other: &Queue) -> Result<()> {
         // SAFETY: a stream may wait for an event of any context.
         self.within(|| unsafe { call!(cuStreamWaitEvent(self.stream, other.event, 0)) })
+    }
+
+    /// Holds the default stream's later work until this queue has done what it has now.
+    pub fn precede_default_stream(&self) -> Result<()> {
+        self.signal()?;
+        // SAFETY: the event belongs to the current context.
+        self.within(|| unsafe { call!(cuStreamWaitEvent(null_mut(), self.event, 0)) })
+    }
+
+    /// Holds later work until the default stream has done what it has now.
+    pub fn follow_default_stream(&self) -> Result<()> {
+        // SAFETY: the event belongs to the current context.
+        self.within(|| unsafe { call!(cuEventRecord(self.event, null_mut())) })?;
+        self.wait(self)
     }
 
     /// Blocks until all queued work is done.

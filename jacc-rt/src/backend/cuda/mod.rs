@@ -4,16 +4,19 @@ mod device;
 mod driver;
 mod grid;
 mod pool;
+mod sharing;
 
 use std::collections::HashSet;
 
 use cudarc::driver::sys::CUresult;
 use device::Device;
+pub use driver::Foreign;
 use driver::{DriverError, End};
 use jacc_kernels::{Extent, RawView};
 
 use super::{DeviceError, Devices, Job, Origin, Outcome};
 use crate::device_code;
+use crate::devices::Gpu;
 use crate::erased::AnyKernel;
 use crate::sets::Rows;
 
@@ -52,11 +55,29 @@ impl From<DriverError> for Unavailable {
     }
 }
 
+fn gpus() -> Result<Vec<driver::Gpu>, Unavailable> {
+    Ok(driver::gpus()
+        .ok_or_else(|| Unavailable::Absent("no NVIDIA driver is installed".into()))??)
+}
+
+/// Describes the GPUs without opening them.
+pub fn list() -> Result<Vec<Gpu>, Unavailable> {
+    let describe = |gpu: driver::Gpu| {
+        Ok(Gpu {
+            ordinal: gpu.ordinal,
+            memory_bytes: gpu.memory_bytes()?,
+            capability: (gpu.major_capability as u32, gpu.minor_capability()? as u32),
+            supported: gpu.major_capability >= OLDEST_MAJOR_CAPABILITY,
+            name: gpu.name,
+        })
+    };
+    gpus()?.into_iter().map(describe).collect()
+}
+
 impl Cuda {
     /// Opens a logical device on each of the GPUs `ordinals`, or on each that is new enough.
     pub fn open(ordinals: Option<&[usize]>) -> Result<Self, Unavailable> {
-        let gpus = driver::gpus()
-            .ok_or_else(|| Unavailable::Absent("no NVIDIA driver is installed".into()))??;
+        let gpus = gpus()?;
         if driver::version()? < OLDEST_DRIVER {
             return Err(Unavailable::Faulty("jacc needs the driver of CUDA 11.1 or later".into()));
         }
@@ -160,6 +181,15 @@ impl Devices for Cuda {
 
     fn refusal(&self, kernel: &dyn AnyKernel) -> Option<String> {
         device_code::find(kernel.key()).err()
+    }
+
+    fn as_cuda(&mut self) -> Option<&mut Cuda> {
+        Some(self)
+    }
+
+    fn synchronize(&mut self) -> Result<(), DeviceError> {
+        (0..self.devices.len())
+            .try_for_each(|device| self.on(device, |cuda| cuda.devices[device].queue.synchronize()))
     }
 
     fn allocate(&mut self, device: usize, bytes: usize) -> Result<*mut u8, DeviceError> {

@@ -33,6 +33,19 @@ impl Driver {
         self.check_unused(address..address + size as u64)
     }
 
+    /// `cuDeviceTotalMem`.
+    pub fn total_memory(&self) -> usize {
+        self.settings.memory
+    }
+
+    /// `cuPointerGetAttribute`, for the context whose allocation holds `address`.
+    pub fn context_of(&self, address: u64) -> Result<Handle> {
+        let holds =
+            |(start, &size): (Handle, &usize)| (start.0..start.0 + size as u64).contains(&address);
+        let owner = self.retained.keys().find(|&&device| self.allocations.on(device).any(holds));
+        Ok(Handle::of_context(*owner.ok_or(Status::InvalidValue)?))
+    }
+
     /// `cuMemAllocHost` and `cuMemHostAlloc`.
     pub fn allocate_pinned(&mut self, size: usize) -> Result<*mut u8> {
         let device = self.current()?;

@@ -56,6 +56,11 @@ pub extern "C" fn cuDeviceGetAttribute(out: Out<i32>, attribute: u32, device: i3
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn cuDeviceTotalMem_v2(out: Out<usize>, device: i32) -> Status {
+    query("cuDeviceTotalMem", out, |driver| driver.device(device).map(|_| driver.total_memory()))
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn cuDeviceCanAccessPeer(out: Out<i32>, device: i32, peer: i32) -> Status {
     query("cuDeviceCanAccessPeer", out, |driver| {
         Ok(driver.can_access_peer(driver.device(device)?, driver.device(peer)?).into())
@@ -72,6 +77,13 @@ pub extern "C" fn cuDevicePrimaryCtxRetain(out: Out<Handle>, device: i32) -> Sta
 #[unsafe(no_mangle)]
 pub extern "C" fn cuDevicePrimaryCtxRelease_v2(device: i32) -> Status {
     call("cuDevicePrimaryCtxRelease", |driver| driver.release_context(driver.device(device)?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuDevicePrimaryCtxSetFlags_v2(device: i32, flags: u32) -> Status {
+    call("cuDevicePrimaryCtxSetFlags", |driver| {
+        driver.device(device).and_then(|_| check_flags(flags, 0))
+    })
 }
 
 #[unsafe(no_mangle)]

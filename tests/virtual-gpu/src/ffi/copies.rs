@@ -126,6 +126,29 @@ copies! {
     cuMemcpy3DPeerAsync(copy: Option<&Copy3DPeer>) => non_null(copy)?.transfer()?;
 }
 
+/// Defines entry points that copy on the default stream, and wait for that.
+macro_rules! blocking_copies {
+    ($($symbol:ident: $from:ident -> $to:ident;)*) => {$(
+        /// # Safety
+        ///
+        /// The host's end must have `len` bytes.
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $symbol(to: u64, from: u64, len: usize) -> Status {
+            call(stringify!($symbol).trim_end_matches("_v2"), |driver| {
+                let transfer = Transfer::linear((Place::$to, to), (Place::$from, from), len);
+                // SAFETY: the caller vouches for the host's memory, and the copy has run on return.
+                unsafe { driver.copy(transfer, Handle::NULL) }?;
+                driver.synchronize_stream(Handle::NULL)
+            })
+        }
+    )*};
+}
+
+blocking_copies! {
+    cuMemcpyHtoD_v2: Host -> Device;
+    cuMemcpyDtoH_v2: Device -> Host;
+}
+
 impl Copy2D {
     fn transfer(&self) -> Result<Transfer> {
         let Self { width, rows, .. } = *self;

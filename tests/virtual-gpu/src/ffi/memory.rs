@@ -1,8 +1,10 @@
 //! Entry points that allocate, fill and free memory.
 
 use super::{Out, call, check_flags, query};
+use crate::error::ensure;
 use crate::{Handle, Status};
 
+const POINTER_CONTEXT: u32 = 1;
 const HOST_PORTABLE: u32 = 1;
 const HOST_WRITE_COMBINED: u32 = 4;
 
@@ -37,4 +39,18 @@ pub extern "C" fn cuMemFreeHost(start: *mut u8) -> Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn cuMemsetD8Async(address: u64, value: u8, len: usize, stream: Handle) -> Status {
     call("cuMemsetD8Async", |driver| driver.fill(address, value, len, stream))
+}
+
+/// Like the real one, it does not wait.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuMemsetD8_v2(address: u64, value: u8, len: usize) -> Status {
+    call("cuMemsetD8", |driver| driver.fill(address, value, len, Handle::NULL))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuPointerGetAttribute(out: Out<Handle>, attribute: u32, address: u64) -> Status {
+    query("cuPointerGetAttribute", out, |driver| {
+        ensure!(attribute == POINTER_CONTEXT, "attribute {attribute} is not modelled");
+        driver.context_of(address)
+    })
 }

@@ -15,6 +15,12 @@ pub extern "C" fn cuStreamCreate(out: Out<Handle>, flags: u32) -> Status {
     })
 }
 
+/// A priority is only a hint.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamCreateWithPriority(out: Out<Handle>, flags: u32, _: i32) -> Status {
+    cuStreamCreate(out, flags)
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamSynchronize(stream: Handle) -> Status {
     call("cuStreamSynchronize", |driver| driver.synchronize_stream(stream))

@@ -1,0 +1,6 @@
+use jacc::acc;
+
+#[acc::wait]
+fn run() {}
+
+fn main() {}
