@@ -104,6 +104,35 @@ fn host_code_in_the_callee_sees_a_current_slice() -> impl Debug {
 }
 
 #[conform]
+fn a_mutable_parameter_is_matched_and_iterated() -> impl Debug {
+    #[acc::data(present(a))]
+    fn run(a: &mut [i64]) {
+        for _ in 0..2 {
+            #[acc::parallel]
+            for i in 0..a.len() {
+                a[i] *= 3;
+            }
+            if let [first, ..] = a {
+                *first += 1;
+            }
+            let [.., last] = a else { return };
+            *last += 2;
+            match a {
+                [_, second, ..] => *second += 3,
+                _ => return,
+            }
+        }
+        for x in a {
+            *x += 4;
+        }
+    }
+    let mut a = Array::from(numbers::<i64>(10));
+    run(&mut a);
+    run(&mut a);
+    a
+}
+
+#[conform]
 fn parameters_are_swapped_and_narrowed() -> impl Debug {
     #[acc::data(present(u, v))]
     fn ping_pong<'a>(mut u: &'a mut [i64], mut v: &'a mut [i64], mut weights: &[i64]) {

@@ -1,4 +1,4 @@
-//! Keeps code such as `a[a.len() - 1] = 0` and `f(a, a.len())` compiling inside a region.
+//! Keeps code such as `a[a.len() - 1] = 0`, `f(a, a.len())` and `for x in a` compiling in a region.
 //!
 //! Rust lets an array be read while a mutable borrow of it waits to be used, but not through a
 //! guard's `IndexMut` or `DerefMut`. So such reads are moved ahead of the borrow.
@@ -6,12 +6,31 @@
 use syn::{Expr, parse_quote};
 
 use super::Host;
+use crate::expand::guard::Guard;
 use crate::expand::hidden;
 use crate::expand::usage::Usage;
+use crate::expand::variables::Holds;
 use crate::syntax::{Place, assigns, is_arithmetic, macros};
 
 impl Host<'_> {
+    /// A pattern or a `for` would move a `&mut` reference out of its guard, so it gets a reborrow.
+    pub(super) fn reborrow(&self, matched: &mut Expr) {
+        let is_reference = |guard: &Guard| {
+            guard.place.is_variable()
+                && guard.closable
+                && self.variables.0[guard.variable].holds == Holds::MutableReference
+        };
+        if self.exclusive_guard(matched).is_some_and(is_reference) {
+            *matched = parse_quote!(&mut *#matched);
+        }
+    }
+
     pub(super) fn read_before_borrowing(&self, expr: &mut Expr) {
+        if let Expr::Let(syn::ExprLet { expr, .. }) | Expr::Match(syn::ExprMatch { expr, .. }) =
+            expr
+        {
+            self.reborrow(expr);
+        }
         let mut early = Vec::new();
         for guard in self.guards.iter().filter(|guard| guard.exclusive && self.is_visible(guard)) {
             for operand in early_operands(expr, &guard.place) {

@@ -89,6 +89,9 @@ impl VisitMut for Host<'_> {
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        if let Some(init) = local.init.as_mut().filter(|_| matches!(local.pat, Pat::Slice(_))) {
+            self.reborrow(&mut init.expr);
+        }
         visit_mut::visit_local_mut(self, local);
         self.variables.declare(&local.pat, local.init.as_ref().map(|init| &*init.expr));
     }
@@ -143,6 +146,7 @@ impl Host<'_> {
             }
             return self.expression(expr);
         };
+        self.reborrow(&mut nest.expr);
         self.visit_expr_mut(&mut nest.expr);
         let clauses = match (directives.parallel, directives.seq) {
             (Some(_), Some(seq)) => {
