@@ -23,6 +23,55 @@
 /// ```
 pub use jacc_macros::parallel;
 
+/// Runs in parallel those outermost loops of a function or a block that can be proved independent.
+///
+/// The others run in order, with no error and no message, and the loops inside them are tried next.
+/// Takes the clauses of [`parallel`].
+///
+/// ```
+/// use jacc::acc;
+///
+/// #[acc::kernels]
+/// fn squares_so_far(a: &mut [u64]) {
+///     for i in 0..a.len() {
+///         a[i] *= a[i];
+///     }
+///     for i in 1..a.len() {
+///         a[i] += a[i - 1];
+///     }
+/// }
+///
+/// let mut a = [1, 2, 3];
+/// squares_so_far(&mut a);
+/// assert_eq!(a, [1, 5, 14]);
+/// ```
+pub use jacc_macros::kernels;
+
+/// Runs a block or a loop in order on one device, so that its arrays need not come to the host.
+pub use jacc_macros::serial;
+
+/// Makes a statement in a parallel loop one indivisible step, in an unspecified order.
+///
+/// It reads, writes or updates one element or outer variable. On a block, it can also capture the
+/// value from before or after the update.
+///
+/// ```
+/// use jacc::acc;
+///
+/// #[acc::parallel]
+/// fn deposit(cells: &[usize], masses: &[f64], density: &mut [f64]) {
+///     for (&cell, &mass) in cells.iter().zip(masses) {
+///         #[acc::atomic]
+///         density[cell] += mass;
+///     }
+/// }
+///
+/// let mut density = [0.0; 2];
+/// deposit(&[1, 0, 1], &[0.5, 2.0, 0.25], &mut density);
+/// assert_eq!(density, [2.0, 0.75]);
+/// ```
+pub use jacc_macros::atomic;
+
 /// Keeps arrays on the devices throughout a function, a block or a loop.
 ///
 /// Takes the clauses `copy`, `copyin`, `copyout`, `create` and `present`, of whole arrays or of

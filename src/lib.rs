@@ -18,7 +18,9 @@ pub use jacc_rt::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus
 #[doc(hidden)]
 pub mod __private {
     pub use jacc_kernels::reduction::*;
-    pub use jacc_kernels::{Done, Kernel, Last, Length, Site, TypeOf, atomic, inner, math};
+    pub use jacc_kernels::{
+        Done, Kernel, Last, Length, Site, TypeOf, atomic, inner, intrinsic, math,
+    };
     pub use jacc_macros::device_code;
     pub use jacc_rt::capture::*;
     pub use jacc_rt::*;

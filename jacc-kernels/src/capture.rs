@@ -1,5 +1,7 @@
 //! Read-only copies of the outer values that a loop body uses.
 
+use crate::View;
+
 /// A value that every iteration can be given a copy of.
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot use a whole `{Self}`",
@@ -21,6 +23,12 @@ impl<T: Copy> Captured<T> {
     pub fn get(&self) -> T {
         self.0
     }
+
+    /// The value, where the macro could not rule out a slice.
+    #[inline(always)]
+    pub fn whole(&self, _: View<'_>) -> T {
+        self.0
+    }
 }
 
 /// A copy of what a reference points to, since a device cannot follow the reference itself.
@@ -31,6 +39,12 @@ impl<T> Pointee<T> {
     /// A reference that stands in for the original one.
     #[inline(always)]
     pub fn get(&self) -> &T {
+        &self.0
+    }
+
+    /// The same, where the macro could not rule out a slice.
+    #[inline(always)]
+    pub fn whole(&self, _: View<'_>) -> &T {
         &self.0
     }
 }

@@ -4,10 +4,10 @@
 //! skeleton written in LLVM IR, because rustc may duplicate a barrier into divergent branches.
 
 use core::hint::select_unpredictable;
-use core::marker::PhantomData;
 
+use crate::indexer::Elements;
 use crate::reduction::Partial;
-use crate::{Body, Done, Extent, Kernel, Point, RawView, Site, TypeOf, Views, marker};
+use crate::{Body, Done, Extent, Kernel, Point, RawView, Site, Views, Worker, marker};
 
 /// The first argument of a kernel on a GPU.
 #[repr(C)]
@@ -16,8 +16,27 @@ pub struct Parameters<K, const DEPTH: usize, const VIEWS: usize> {
     pub space: [Extent; DEPTH],
     /// The arrays, in this device's memory.
     pub views: [RawView; VIEWS],
+    /// How the threads divide things among them.
+    pub sharing: Sharing,
     /// The body and its captures.
     pub kernel: K,
+}
+
+/// How the threads of one launch on a GPU divide its iterations and copies.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sharing {
+    /// How many consecutive iterations must stay on one thread, in an ordered kernel.
+    pub run: i64,
+    /// One less than the number of copies, which is a power of two.
+    pub copy_mask: u32,
+    /// See [`Worker::summing`].
+    pub summing: bool,
+}
+
+impl Sharing {
+    /// That of a kernel with no copies, whose iterations are all independent.
+    pub const NONE: Self = Sharing { run: 1, copy_mask: 0, summing: false };
 }
 
 /// Shows a kernel to the device pass, which looks for this function. Nothing calls it.
@@ -35,6 +54,7 @@ pub fn describe<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, cons
         combine::<R> as *const (),
         S::FAST_MATH,
         false,
+        S::TENTATIVE,
     );
 }
 
@@ -59,10 +79,28 @@ unsafe extern "C" fn thread<
     height: i64,
     depth: i64,
 ) {
-    let Parameters { space, views, kernel } = parameters;
+    let Parameters { space, views, sharing, kernel } = parameters;
+    // Counted from the end, so that the last iteration of an ordered kernel uses copy 0.
+    let later_threads = (width.wrapping_mul(height).wrapping_mul(depth).wrapping_sub(1))
+        .wrapping_sub(z.wrapping_mul(height).wrapping_add(y).wrapping_mul(width).wrapping_add(x));
+    let copy = (later_threads as u32 & sharing.copy_mask) as usize;
+    let worker = Worker { copy, gap: 0, contended: true, summing: sharing.summing };
     // SAFETY: the runtime fills in the views, and launches only what it has proved independent.
-    let views = unsafe { Views::new(views, true) };
+    let views = unsafe { Views::new(views, true, worker) };
     let mut partial = kernel.seed;
+    if Kernel::<S, F, R, DEPTH, VIEWS>::is_ordered() {
+        if S::ORDERED {
+            partial.enter(views);
+        }
+        for_each_consecutive(space, sharing.run, x, width, |point| {
+            (kernel.body)(point, views, &mut partial);
+        });
+        if S::ORDERED {
+            partial.leave(views);
+        }
+        // SAFETY: the skeleton passes room for an `R`.
+        return unsafe { result.write(partial) };
+    }
     let outer = &space[..DEPTH.saturating_sub(2)];
     let planes = outer.iter().fold(1i64, |planes, extent| planes.wrapping_mul(extent.count()));
     let row = space[DEPTH - 1];
@@ -106,6 +144,36 @@ unsafe extern "C" fn thread<
     unsafe { result.write(partial) }
 }
 
+/// Visits the consecutive points of `space` that fall to `thread` of `threads`, in whole `run`s.
+#[inline(always)]
+fn for_each_consecutive<const DEPTH: usize>(
+    space: &[Extent; DEPTH],
+    run: i64,
+    thread: i64,
+    threads: i64,
+    mut visit: impl FnMut(Point<DEPTH>),
+) {
+    let points = space.iter().fold(1i64, |points, extent| points.wrapping_mul(extent.count()));
+    let (runs, threads) = (points as u64 / (run as u64).max(1), (threads as u64).max(1));
+    // The last threads take the extra ones, so the very last is never idle.
+    let (each, first_with_extra) = (runs / threads, threads.wrapping_sub(runs % threads));
+    let start = |thread: u64| {
+        let runs = thread.wrapping_mul(each).wrapping_add(thread.saturating_sub(first_with_extra));
+        (runs as i64).wrapping_mul(run)
+    };
+    let (first, end) = (start(thread as u64), start((thread as u64).wrapping_add(1)));
+    let mut point = unflatten::<DEPTH>(space, first);
+    for _ in first..end {
+        visit(Point(point));
+        let mut carry = true;
+        for level in (0..DEPTH).rev() {
+            let next = point[level].wrapping_add(carry.into());
+            carry = level > 0 && next == space[level].end;
+            point[level] = select_unpredictable(carry, space[level].start, next);
+        }
+    }
+}
+
 /// The point whose leading coordinates are the `flat`-th in `outer`.
 #[inline(always)]
 pub(crate) fn unflatten<const DEPTH: usize>(outer: &[Extent], flat: i64) -> [i64; DEPTH] {
@@ -136,7 +204,7 @@ pub fn gather_kernel<R: Partial>(
         const BATCH: u32 = 4;
     }
     Kernel::<Gather, _, R, 1, 1>::new(seed, |Point([block]), views, total| {
-        total.combine(*views.constant::<false, R>(0, TypeOf(PhantomData), block as usize));
+        total.combine(*Elements::NEW.element(views.constant(0, false), block as usize).read());
         Done
     })
 }

@@ -29,9 +29,13 @@ impl Extent {
     message = "a parallel loop cannot count with `{Self}`",
     label = "this must be a range of primitive integers"
 )]
-pub trait LoopVariable: Copy + sealed::Sealed {
+pub trait LoopVariable: Copy + Ord + sealed::Sealed {
     /// Converts a value that is known to fit.
     fn from_coordinate(coordinate: i64) -> Self;
+    /// `self + steps`, which is known to fit.
+    fn advanced(self, steps: usize) -> Self;
+    /// `|self - other|`, saturating.
+    fn distance(self, other: Self) -> usize;
 }
 
 mod sealed {
@@ -45,6 +49,16 @@ macro_rules! loop_variables {
             #[inline(always)]
             fn from_coordinate(coordinate: i64) -> Self {
                 coordinate as Self
+            }
+
+            #[inline(always)]
+            fn advanced(self, steps: usize) -> Self {
+                self.wrapping_add(steps as Self)
+            }
+
+            #[inline(always)]
+            fn distance(self, other: Self) -> usize {
+                usize::try_from(self.abs_diff(other)).unwrap_or(usize::MAX)
             }
         }
     )*};
@@ -84,10 +98,14 @@ pub trait Site {
     /// How many iterations a GPU thread runs with no test between them. A short body needs several
     /// to have enough loads in flight, and to pay for finding the thread's place.
     const BATCH: u32;
+    /// Whether each thread must run consecutive iterations, whatever its results are.
+    const ORDERED: bool = false;
     /// Whether a GPU may trade accuracy for speed.
     const FAST_MATH: bool = false;
     /// Whether the body has an inner loop for a [`team`](crate::team) to share.
     const TEAMS: bool = false;
+    /// Whether the build goes on if a GPU cannot run it.
+    const TENTATIVE: bool = false;
 }
 
 /// The body of a nest of `DEPTH` loops, which uses `VIEWS` views.
@@ -107,6 +125,12 @@ impl<S: Site, F, R: Partial, const DEPTH: usize, const VIEWS: usize> Kernel<S, F
         F: Fn(Point<DEPTH>, Views<'_>, &mut R) -> Done + Copy + Sync,
     {
         Kernel { seed, body, site: PhantomData }
+    }
+
+    /// Whether each thread must run consecutive iterations.
+    #[inline(always)]
+    pub fn is_ordered() -> bool {
+        S::ORDERED || R::is_ordered()
     }
 
     /// Names this instantiation, the same way in the host build and in the device pass.

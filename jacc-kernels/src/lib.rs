@@ -8,7 +8,9 @@
 pub mod atomic;
 mod capture;
 mod entry;
+pub mod indexer;
 pub mod inner;
+pub mod intrinsic;
 mod kernel;
 mod last;
 pub mod marker;
@@ -19,7 +21,7 @@ pub mod team;
 mod view;
 
 pub use capture::{Captured, Length, Pointee, Shareable};
-pub use entry::{Parameters, describe, gather_kernel};
+pub use entry::{Parameters, Sharing, describe, gather_kernel};
 pub use kernel::{Body, Done, Extent, Kernel, LoopVariable, Point, Site};
 pub use last::Last;
-pub use view::{Element, RawView, TypeOf, Views};
+pub use view::{Element, RawView, TypeOf, View, Views, Worker};

@@ -71,5 +71,6 @@ pub extern "C" fn kernel(
     _combine: *const (),
     _fast_math: bool,
     _for_teams: bool,
+    _tentative: bool,
 ) {
 }

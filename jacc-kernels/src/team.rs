@@ -7,7 +7,7 @@
 
 use crate::entry::{combine, unflatten};
 use crate::reduction::Partial;
-use crate::{Body, Kernel, Parameters, Point, Site, Views, marker};
+use crate::{Body, Kernel, Parameters, Point, Site, Views, Worker, marker};
 
 /// What the thread that runs a body does about the reductions in its inner loops.
 #[derive(Clone, Copy)]
@@ -60,6 +60,7 @@ fn describe<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VI
         combine::<R> as *const (),
         S::FAST_MATH,
         true,
+        S::TENTATIVE,
     );
 }
 
@@ -90,7 +91,7 @@ unsafe extern "C" fn step<
             share.cast::<i64>().write(count);
             return partial.write(kernel.seed);
         }
-        let mut views = Views::new(views, true);
+        let mut views = Views::new(views, true, Worker { contended: true, ..Worker::default() });
         views.role = if phase == SHARE {
             Role::Share { lane, lanes, share }
         } else {

@@ -1,4 +1,4 @@
-//! How a loop body reaches array elements.
+//! Where a running loop finds its arrays. [`indexer`](crate::indexer) finds their elements.
 
 use core::marker::PhantomData;
 
@@ -9,22 +9,44 @@ use crate::team::Role;
 #[diagnostic::on_unimplemented(
     message = "an array of `{Self}` cannot go to a device",
     label = "the elements must be `Copy`, `Send` and `Sync`",
-    note = "for nested `Vec`s, use one flat `Vec` indexed by `row * width + column`"
+    note = "in place of nested `Vec`s, use a `Vec` of fixed arrays, or one flat `Vec` indexed by `row * width + column`"
 )]
 pub trait Element: Copy + Send + Sync {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy + Send + Sync> Element for T {}
 
-/// Carries the type of an element or of a loop variable into the body.
-#[derive(Clone, Copy)]
-pub struct TypeOf<T>(pub PhantomData<fn(T) -> T>);
+/// Carries a type into the body.
+pub struct TypeOf<T>(PhantomData<fn(T) -> T>);
+
+impl<T> Clone for TypeOf<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for TypeOf<T> {}
 
 impl<T> TypeOf<T> {
+    /// Whichever type rustc infers.
+    pub const INFERRED: Self = TypeOf(PhantomData);
+
     /// The type of the variable that walks `range`, which is not evaluated.
     #[inline(always)]
     pub fn variable<R: Iterator<Item = T>>(_range: impl FnOnce() -> R) -> Self {
-        TypeOf(PhantomData)
+        Self::INFERRED
+    }
+
+    /// Gives `cell` back, and takes its type.
+    #[inline(always)]
+    pub fn at(self, cell: *mut T) -> *mut T {
+        cell
+    }
+
+    /// The type of a field, which is not evaluated.
+    #[inline(always)]
+    pub fn field<F>(self, _field: impl FnOnce(&T) -> *const F) -> TypeOf<F> {
+        TypeOf::INFERRED
     }
 }
 
@@ -42,30 +64,53 @@ pub struct RawView {
 // different threads touch different elements wherever one of them writes.
 unsafe impl Sync for RawView {}
 
+/// What differs between the threads, or the passes, of one launch.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Worker {
+    /// Which copy it uses of each array that has several.
+    pub copy: usize,
+    /// How many unused elements follow each copy.
+    pub gap: usize,
+    /// Whether other threads use the same copy at the same time.
+    pub contended: bool,
+    /// Whether this is the first pass of a scan, which only adds up.
+    pub summing: bool,
+}
+
 /// The arrays of a running loop.
-///
-/// `CHECKED` is false for an access that the launch has proved to be in bounds.
 #[derive(Clone, Copy)]
 pub struct Views<'a> {
     pub(crate) role: Role,
     table: *const RawView,
-    on_device: bool,
+    pub(crate) on_device: bool,
+    pub(crate) worker: Worker,
     borrow: PhantomData<&'a RawView>,
 }
 
 // SAFETY: it is a `&[RawView]` without the length, and only its own thread follows the role's pointer.
 unsafe impl Sync for Views<'_> {}
 
+/// One array, about to be accessed.
+pub struct View<'a> {
+    pub(crate) origin: *mut u8,
+    pub(crate) len: usize,
+    /// How many elements lie before this thread's copy.
+    pub(crate) skipped: usize,
+    /// False if the launch has proved the access to be in bounds.
+    pub(crate) checked: bool,
+    borrow: PhantomData<&'a RawView>,
+}
+
 impl<'a> Views<'a> {
     /// # Safety
     ///
     /// The body that gets these views must name only views in `table`, with their true element
     /// types. Each element that it reaches must be valid for `'a`, and no other iteration may
-    /// write it, or read it if this one writes it.
+    /// write it, or read it if this one writes it, unless both do so atomically.
     #[inline(always)]
-    pub unsafe fn new(table: &'a [RawView], on_device: bool) -> Self {
+    pub unsafe fn new(table: &'a [RawView], on_device: bool, worker: Worker) -> Self {
         let role = if on_device { Role::Alone } else { Role::Cpu };
-        Views { role, table: table.as_ptr(), on_device, borrow: PhantomData }
+        Views { role, table: table.as_ptr(), on_device, worker, borrow: PhantomData }
     }
 
     /// Gives `copy` back. On a device, it tells the device pass what the user calls it.
@@ -80,58 +125,64 @@ impl<'a> Views<'a> {
         }
     }
 
-    /// An element of an array that the loop never writes.
+    /// Whether this is a GPU.
     #[inline(always)]
-    #[track_caller]
-    pub fn constant<const CHECKED: bool, T>(
-        self,
-        view: usize,
-        _: TypeOf<T>,
-        index: usize,
-    ) -> &'a T {
-        // SAFETY: `new`'s caller vouches for the element.
-        unsafe { &*self.element::<CHECKED, true, T>(view, index) }
+    pub fn on_device(self) -> bool {
+        self.on_device
     }
 
-    /// An element, to read, of an array that the loop writes.
+    /// See [`Worker::summing`].
     #[inline(always)]
-    #[track_caller]
-    pub fn read<const CHECKED: bool, T>(self, view: usize, _: TypeOf<T>, index: usize) -> &'a T {
-        // SAFETY: `new`'s caller vouches for the element.
-        unsafe { &*self.element::<CHECKED, false, T>(view, index) }
+    pub fn summing(self) -> bool {
+        self.worker.summing
     }
 
-    /// An element, to write.
+    /// An array that the loop never writes.
     #[inline(always)]
-    #[track_caller]
-    pub fn write<const CHECKED: bool, T>(
-        self,
-        view: usize,
-        _: TypeOf<T>,
-        index: usize,
-    ) -> &'a mut T {
-        // SAFETY: `new`'s caller vouches for the element. Within the iteration, the borrow checker
-        // has passed the same accesses in the plain copy of the loop.
-        unsafe { &mut *self.element::<CHECKED, false, T>(view, index) }
+    pub fn constant(self, view: usize, checked: bool) -> View<'a> {
+        let view = self.unmarked(view, checked);
+        let origin = if self.on_device { marker::read_only_view(view.origin) } else { view.origin };
+        View { origin, ..view }
+    }
+
+    /// An array that the loop writes.
+    #[inline(always)]
+    pub fn shared(self, view: usize, checked: bool) -> View<'a> {
+        let view = self.unmarked(view, checked);
+        let origin = if self.on_device { marker::view(view.origin) } else { view.origin };
+        View { origin, ..view }
+    }
+
+    /// This thread's copy of an array that has several.
+    #[inline(always)]
+    pub fn copy(self, view: usize, checked: bool) -> View<'a> {
+        let view = self.shared(view, checked);
+        View {
+            skipped: self.worker.copy.wrapping_mul(view.len.wrapping_add(self.worker.gap)),
+            ..view
+        }
     }
 
     #[inline(always)]
-    #[track_caller]
-    fn element<const CHECKED: bool, const READ_ONLY: bool, T>(
-        self,
-        view: usize,
-        index: usize,
-    ) -> *mut T {
+    fn unmarked(self, view: usize, checked: bool) -> View<'a> {
         // SAFETY: `new`'s caller vouches that `view` is in the table.
         let RawView { origin, len } = unsafe { *self.table.wrapping_add(view) };
-        if CHECKED && index >= len {
+        View { origin, len, skipped: 0, checked, borrow: PhantomData }
+    }
+}
+
+impl View<'_> {
+    /// The address of this thread's element 0.
+    #[inline(always)]
+    pub(crate) fn first<T>(&self) -> *mut T {
+        self.origin.cast::<T>().wrapping_add(self.skipped)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn check(&self, index: usize, len: usize) {
+        if self.checked && index >= len {
             marker::out_of_bounds(index, len);
         }
-        let origin = match (self.on_device, READ_ONLY) {
-            (false, _) => origin,
-            (true, false) => marker::view(origin),
-            (true, true) => marker::read_only_view(origin),
-        };
-        origin.cast::<T>().wrapping_add(index)
     }
 }

@@ -1,11 +1,13 @@
 //! The attributes of jacc. They are documented in the `jacc` crate, which re-exports them.
 //!
-//! `syntax` parses, `analysis` works out what a loop does, `expand` writes the host code, and
-//! `device` compiles the crate's kernels to PTX.
+//! `syntax` parses, `normalise` turns a loop into one over plain indices, `analysis` works out what
+//! that does, `expand` writes the host code, and `device` compiles the crate's kernels to PTX.
 
 mod analysis;
 mod device;
 mod expand;
+#[expect(clippy::large_enum_variant, reason = "they hold syntax, and few exist at once")]
+mod normalise;
 mod syntax;
 
 use proc_macro::TokenStream;
@@ -13,6 +15,21 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn parallel(clauses: TokenStream, item: TokenStream) -> TokenStream {
     expand::item("parallel", clauses.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn kernels(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    expand::item("kernels", clauses.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn serial(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    expand::item("serial", clauses.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn atomic(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    expand::item("atomic", clauses.into(), item.into()).into()
 }
 
 #[proc_macro_attribute]

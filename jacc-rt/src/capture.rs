@@ -1,156 +1,198 @@
-//! Copies the outer values that a loop uses, in whichever way suits each one's type.
+//! Finds what stands in for each outer value that a loop uses, by its type.
 //!
-//! The macro cannot see types, so it writes `(&&Probe(&value)).capture()`, and method resolution
-//! picks the first of these traits that applies.
+//! The macro cannot see types, so it writes `(&&&&Probe(&value)).capture()`, and method resolution
+//! picks the choice with the most `&`s that applies. The last choice always does, so that a value
+//! that cannot go to a device gives one error, from [`Usable`].
 
-use jacc_kernels::{Captured, Length, Pointee, Shareable};
+use jacc_kernels::indexer::{Elements, Indexed, Row, Strided, Unusable};
+use jacc_kernels::reduction::{AnyOperator, Custom, Generic, Operator, Reduction, seed};
+use jacc_kernels::{Captured, Element, Length, Pointee, Shareable, TypeOf};
 
-use crate::analysis::shape::{IntegerType, Leaf};
-use crate::data::Container;
+use crate::analysis::shape::Leaf;
+use crate::data::{Container, Indexer, Operand};
+use crate::leaf::{Integer, leaf};
 
-/// A value to be captured.
+/// A value whose type is in question.
 pub struct Probe<'a, T: ?Sized>(pub &'a T);
 
-/// The first choice for a reference to a `Copy` value.
-pub trait CapturePointee {
-    /// The type referred to.
-    type Target;
-    /// Copies what the reference points to.
-    fn __jacc_capture(&self) -> Pointee<Self::Target>;
-}
-
-impl<T: Shareable> CapturePointee for &Probe<'_, &T> {
-    type Target = T;
-
-    fn __jacc_capture(&self) -> Pointee<T> {
-        Pointee(**self.0)
-    }
-}
-
-impl<T: Shareable> CapturePointee for &Probe<'_, &mut T> {
-    type Target = T;
-
-    fn __jacc_capture(&self) -> Pointee<T> {
-        Pointee(**self.0)
-    }
-}
-
-/// The first choice for an array whose length is asked.
-pub trait CaptureLength {
-    /// Notes the length.
-    fn __jacc_capture_length(&self) -> Captured<Length>;
-}
-
-impl<C: Container + ?Sized> CaptureLength for &Probe<'_, C> {
-    fn __jacc_capture_length(&self) -> Captured<Length> {
-        Captured(Length(self.0.__jacc_memory().len()))
-    }
-}
-
-/// The first choice for a leaf.
-pub trait IntegerLeaf {
-    /// Its value and type.
-    fn __jacc_leaf(&self) -> Leaf;
-}
-
-impl<T: Integer> IntegerLeaf for &Probe<'_, T> {
-    fn __jacc_leaf(&self) -> Leaf {
-        leaf(self.0)
-    }
-}
-
-/// The first choice for the leaf `value.len()`, once `value` has been captured.
-pub trait LengthLeaf {
-    /// The length and its type.
-    fn __jacc_length_leaf(&self) -> Leaf;
-}
-
-impl LengthLeaf for &Probe<'_, Length> {
-    fn __jacc_length_leaf(&self) -> Leaf {
-        leaf(&self.0.len())
-    }
-}
-
-/// The last choices.
-pub trait CaptureValue<T> {
-    /// Copies the value.
-    fn __jacc_capture(&self) -> Captured<T>
-    where
-        T: Shareable;
-
-    /// Copies a value that has a `len` of its own.
-    fn __jacc_capture_length(&self) -> Captured<T>
-    where
-        T: Shareable,
-    {
-        self.__jacc_capture()
-    }
-
-    /// Admits that the analysis knows nothing of the value.
-    fn __jacc_leaf(&self) -> Leaf {
-        None
-    }
-
-    /// Admits that the analysis knows nothing of the value's own `len`.
-    fn __jacc_length_leaf(&self) -> Leaf {
-        None
-    }
-}
-
-impl<T> CaptureValue<T> for Probe<'_, T> {
-    fn __jacc_capture(&self) -> Captured<T>
-    where
-        T: Shareable,
-    {
-        Captured(*self.0)
-    }
-}
-
-/// A value whose operators are the primitive ones, so that the analysis can do them itself.
-#[diagnostic::on_unimplemented(
-    message = "a parallel loop cannot analyse an index that is computed from a `{Self}`",
-    label = "this must be a primitive integer",
-    note = "convert it in a `let` before the loop"
-)]
-pub trait Integer: sealed::Sealed {
-    /// Its value and type.
-    fn to_leaf(&self) -> Leaf;
-}
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// A leaf that the analysis cannot do without.
-pub fn leaf(value: &impl Integer) -> Leaf {
-    value.to_leaf()
-}
-
-macro_rules! integers {
-    ($($type:ty)*) => {$(
-        integers!($type, |value| Some((i128::try_from(*value).ok()?, IntegerType { signed: <$type>::MIN != 0, bits: <$type>::BITS })));
-    )*};
-    ($type:ty, |$value:ident| $leaf:expr) => {
-        impl sealed::Sealed for $type {}
-
-        impl Integer for $type {
-            #[inline]
-            fn to_leaf(&self) -> Leaf {
-                let $value = self;
-                $leaf
+/// Defines one trait for each choice, and `choices::*` for generated code to import them all.
+macro_rules! choices {
+    ($($method:ident {
+        $($trait:ident {
+            $([$($generics:tt)*] $receiver:ty => $output:ty: |$value:pat_param| $body:expr;)+
+        })+
+    })*) => {
+        $($(
+            #[doc = concat!("One choice for `", stringify!($method), "`.")]
+            pub trait $trait {
+                /// What it gives.
+                type Output;
+                /// Gives it.
+                fn $method(&self) -> Self::Output;
             }
+
+            $(impl<'a, $($generics)*> $trait for $receiver {
+                type Output = $output;
+
+                #[inline]
+                fn $method(&self) -> $output {
+                    let $value = self.0;
+                    $body
+                }
+            })+
+        )+)*
+
+        /// The traits, without their names.
+        pub mod choices {
+            pub use super::{$($($trait as _,)+)* ReduceCustom as _, ReducePrimitive as _};
+            pub use crate::ContainerMut as _;
         }
     };
 }
 
-integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-integers!(bool, |value| Some(((*value).into(), IntegerType { signed: false, bits: 1 })));
-
-impl<T: Integer> sealed::Sealed for &T {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Integer> Integer for &T {
-    fn to_leaf(&self) -> Leaf {
-        (**self).to_leaf()
+choices! {
+    __jacc_value {
+        ValueBehindReference {
+            [T: Shareable] &&Probe<'a, &T> => Pointee<T>: |value| Pointee(**value);
+            [T: Shareable] &&Probe<'a, &mut T> => Pointee<T>: |value| Pointee(**value);
+        }
+        Value { [T: Shareable] &Probe<'a, T> => Captured<T>: |value| Captured(*value); }
+        NoValue { [T: ?Sized] Probe<'a, T> => Unusable<T>: |_| Unusable::NEW; }
+    }
+    __jacc_whole {
+        WholeBehindReference {
+            [T: Shareable] &&&Probe<'a, &T> => Pointee<T>: |value| Pointee(**value);
+            [T: Shareable] &&&Probe<'a, &mut T> => Pointee<T>: |value| Pointee(**value);
+            [T: Shareable, const N: usize] &&&Probe<'a, [T; N]> => Captured<[T; N]>: |array| Captured(*array);
+        }
+        WholeSlice {
+            [T, C: Container<Indexer = Elements<T>> + ?Sized] &&Probe<'a, C> => Elements<T>: |_| Elements::NEW;
+        }
+        WholeValue { [T: Shareable] &Probe<'a, T> => Captured<T>: |value| Captured(*value); }
+        NoWhole { [T: ?Sized] Probe<'a, T> => Unusable<T>: |_| Unusable::NEW; }
+    }
+    __jacc_is_slice {
+        IsSlice { [T] &Probe<'a, Elements<T>> => bool: |_| true; }
+        IsNoSlice { [T] Probe<'a, T> => bool: |_| false; }
+    }
+    __jacc_length {
+        LengthOfArray {
+            [C: Container + ?Sized] &&&Probe<'a, C> => Captured<Length>:
+                |array| Captured(Length(array.__jacc_indexer().count(array.__jacc_memory().len())));
+        }
+        LengthBehindReference {
+            [T: Shareable] &&Probe<'a, &T> => Pointee<T>: |value| Pointee(**value);
+            [T: Shareable] &&Probe<'a, &mut T> => Pointee<T>: |value| Pointee(**value);
+        }
+        LengthOfValue { [T: Shareable] &Probe<'a, T> => Captured<T>: |value| Captured(*value); }
+        NoLength { [T: ?Sized] Probe<'a, T> => Unusable<T>: |_| Unusable::NEW; }
+    }
+    __jacc_read {
+        ReadArray {
+            [C: Container + ?Sized] &&&&Probe<'a, C> => (Operand<'a>, C::Indexer): |array| crate::read(array);
+        }
+        ReadBehindReference {
+            [T: Shareable] &&&Probe<'a, &T> => (Operand<'a>, Indexed<T>): |value| (Operand::absent(), Indexed(**value));
+            [T: Shareable] &&&Probe<'a, &mut T> => (Operand<'a>, Indexed<T>): |value| (Operand::absent(), Indexed(**value));
+        }
+        NoReadBehindReference {
+            [T: ?Sized] &&Probe<'a, &T> => (Operand<'a>, Unusable<T>): |_| (Operand::absent(), Unusable::NEW);
+            [T: ?Sized] &&Probe<'a, &mut T> => (Operand<'a>, Unusable<T>): |_| (Operand::absent(), Unusable::NEW);
+        }
+        ReadValue {
+            [T: Shareable] &Probe<'a, T> => (Operand<'a>, Indexed<T>): |value| (Operand::absent(), Indexed(*value));
+        }
+        NoRead {
+            [T: ?Sized] Probe<'a, T> => (Operand<'a>, Unusable<T>): |_| (Operand::absent(), Unusable::NEW);
+        }
+    }
+    __jacc_row {
+        FixedRow { [T, const N: usize] &Probe<'a, TypeOf<[T; N]>> => Row<T, N>: |_| Row(TypeOf::INFERRED); }
+        NoRow { [T] Probe<'a, T> => Row<(), 0>: |_| Row(TypeOf::INFERRED); }
+    }
+    __jacc_has_own_fields {
+        FieldsBehindDeref { [T: std::ops::Deref] &Probe<'a, TypeOf<T>> => bool: |_| false; }
+        OwnFields { [T] Probe<'a, T> => bool: |_| true; }
+    }
+    __jacc_leaf {
+        IntegerLeaf { [T: Integer] &Probe<'a, T> => Leaf: |value| leaf(value); }
+        NoLeaf { [T] Probe<'a, T> => Leaf: |_| None; }
+    }
+    __jacc_length_leaf {
+        LengthLeaf { [] &Probe<'a, Length> => Leaf: |length| leaf(&length.len()); }
+        NoLengthLeaf { [T] Probe<'a, T> => Leaf: |_| None; }
+    }
+    __jacc_refusal {
+        NoRefusal { [T: Usable<AsValue>] &Probe<'a, T> => Option<&'static str>: |_| None; }
+        Refusal { [T] Probe<'a, T> => Option<&'static str>: |_| Some("it uses what cannot go to a device"); }
     }
 }
+
+/// The first choice for the variable of a reduction.
+pub trait ReducePrimitive<Op, T> {
+    /// What each thread starts from.
+    fn __jacc_seed(&self, _combine: impl Fn(T, T) -> T) -> Reduction<Op, T> {
+        self.__jacc_generic_seed()
+    }
+
+    /// The same, in generic code with no clause.
+    fn __jacc_generic_seed(&self) -> Reduction<Op, T>;
+}
+
+impl<Op: Operator<T>, T: Copy> ReducePrimitive<Op, T> for &Probe<'_, (TypeOf<Op>, &T)> {
+    #[inline]
+    fn __jacc_generic_seed(&self) -> Reduction<Op, T> {
+        seed(self.0.1)
+    }
+}
+
+/// The last choice for it.
+pub trait ReduceCustom<Op, T> {
+    /// What each thread starts from.
+    fn __jacc_seed<F: Fn(T, T) -> T + Copy>(&self, combine: F) -> Custom<Op, T, F>
+    where
+        T: Shareable;
+
+    /// The same, in generic code with no clause.
+    fn __jacc_generic_seed(&self) -> Reduction<Generic<Op>, T>
+    where
+        T: Shareable;
+}
+
+impl<Op: AnyOperator, T> ReduceCustom<Op, T> for Probe<'_, (TypeOf<Op>, &T)> {
+    #[inline]
+    fn __jacc_seed<F: Fn(T, T) -> T + Copy>(&self, combine: F) -> Custom<Op, T, F>
+    where
+        T: Shareable,
+    {
+        Custom::seed(self.0.1, combine)
+    }
+
+    #[inline]
+    fn __jacc_generic_seed(&self) -> Reduction<Generic<Op>, T>
+    where
+        T: Shareable,
+    {
+        seed(self.0.1)
+    }
+}
+
+/// What stands in for something that can go to a device. `Use` only chooses the error's words.
+pub trait Usable<Use> {}
+
+/// The body uses it whole.
+pub struct AsValue;
+
+/// The body indexes it.
+pub struct AsArray;
+
+impl<Use, T: Element> Usable<Use> for Elements<T> {}
+impl<Use, T: Element, const RANK: usize> Usable<Use> for Strided<T, RANK> {}
+impl<Use, T> Usable<Use> for Indexed<T> {}
+impl<Use, T> Usable<Use> for Captured<T> {}
+impl<Use, T> Usable<Use> for Pointee<T> {}
+impl<T: Shareable> Usable<AsValue> for Unusable<T> {}
+impl<T: Container + ?Sized> Usable<AsArray> for Unusable<T> {}
+
+/// Fails to compile unless it is.
+pub fn usable<Use, T: Usable<Use>>(_: &T) {}

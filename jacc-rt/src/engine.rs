@@ -3,25 +3,36 @@
 mod requests;
 
 use std::collections::HashMap;
-use std::ptr::null_mut;
+use std::ptr::without_provenance_mut;
 use std::sync::Arc;
 
 use jacc_kernels::RawView;
 
-use crate::backend::{DeviceError, Devices, Job, Origin, Outcome};
+use crate::backend::{BUFFER_ALIGN, DeviceError, Devices, Job, Origin, Outcome};
 use crate::plan::{Buffer, Coherence, Command, Place, Plan, plan_download};
 use crate::report::Counters;
-use crate::sets::{Span, span_len};
+use crate::sets::{IndexSet, Span, span_len};
 
 /// Names an array for as long as its owner lives. Addresses get reused; these do not.
 pub type ArrayId = u64;
 
 /// An array's memory on the host.
+///
+/// The engine and the planner count in words as large as the elements' alignment, so that loops
+/// can agree on an array whether they see it as rows or as the cells in those.
 #[derive(Clone, Copy)]
 pub struct HostArray {
     pub address: *mut u8,
+    pub words: usize,
+    pub word_size: usize,
+}
+
+/// What a kernel is told of a view, besides its buffer.
+#[derive(Clone, Copy)]
+pub struct ViewFacts {
     pub len: usize,
-    pub element_size: usize,
+    /// How far each device's copies lie from those of the one before, in bytes.
+    pub device_stride: usize,
 }
 
 struct Resident {
@@ -62,9 +73,10 @@ impl Engine {
     }
 
     /// Takes note of an array whose only current copy is at `host`. Keeps its buffers if they fit.
-    pub fn admit(&mut self, id: ArrayId, host: HostArray) {
-        let mut coherence = Coherence::on_host(host.len, self.counters.devices.len());
-        if self.residents.get(&id).is_some_and(|resident| resident.host.len != host.len) {
+    /// Only its `own` words are ever touched.
+    pub fn admit(&mut self, id: ArrayId, host: HostArray, own: IndexSet) {
+        let mut coherence = Coherence::on_host(own, self.counters.devices.len());
+        if self.residents.get(&id).is_some_and(|resident| resident.host.words != host.words) {
             self.forget(id);
         }
         let allocations = self.residents.remove(&id).map_or(Vec::new(), |resident| {
@@ -122,8 +134,7 @@ impl Engine {
         let resident = self.resident(id);
         resident.visits += 1;
         if resident.visits
-            > LEAST_VISITS
-                .max(resident.host.len * resident.host.element_size / BYTES_PER_ROUND_TRIP)
+            > LEAST_VISITS.max(resident.host.words * resident.host.word_size / BYTES_PER_ROUND_TRIP)
         {
             return Ok(false);
         }
@@ -143,7 +154,7 @@ impl Engine {
         &mut self,
         job: &Job,
         arrays: &[ArrayId],
-        view_lens: &[usize],
+        views: &[ViewFacts],
         plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
     ) -> Result<Outcome, DeviceError> {
         let attempt = |engine: &mut Self| {
@@ -168,7 +179,7 @@ impl Engine {
         }
         let plan = planned?;
         for command in self.devices.schedule(&plan.commands) {
-            self.execute(command, arrays, Some((job, view_lens)))?;
+            self.execute(command, arrays, Some((job, views)))?;
         }
         let outcome = self.gather(job, &plan)?;
         for ((&id, after), unfetched) in arrays.iter().zip(&plan.after).zip(&plan.unfetched) {
@@ -211,8 +222,7 @@ impl Engine {
         let mut made = Vec::new();
         for command in commands {
             let Command::Allocate(Buffer { array, device, window }) = command else { continue };
-            let bytes =
-                span_len(window) as usize * self.residents[&arrays[*array]].host.element_size;
+            let bytes = span_len(window) as usize * self.residents[&arrays[*array]].host.word_size;
             match self.devices.allocate(*device, bytes) {
                 Ok(address) => {
                     self.counters.devices[*device].allocated(bytes);
@@ -244,9 +254,10 @@ impl Engine {
             return Ok(());
         }
         self.download(id)?;
-        let host = self.residents[&id].host;
+        let resident = &self.residents[&id];
+        let (host, own) = (resident.host, resident.coherence.own.clone());
         self.forget(id);
-        self.admit(id, host);
+        self.admit(id, host, own);
         Ok(())
     }
 
@@ -254,7 +265,7 @@ impl Engine {
         &mut self,
         command: &Command,
         arrays: &[ArrayId],
-        launch: Option<(&Job, &[usize])>,
+        launch: Option<(&Job, &[ViewFacts])>,
     ) -> Result<(), DeviceError> {
         match command {
             Command::Allocate(_) => Ok(()),
@@ -265,9 +276,9 @@ impl Engine {
                 Ok(())
             }
             Command::Copy { from, to, part } => {
-                let ((from, element_size), (to, _)) =
+                let ((from, word_size), (to, _)) =
                     (self.origin(from, arrays), self.origin(to, arrays));
-                let bytes = part.count() as usize * element_size;
+                let bytes = part.count() as usize * word_size;
                 match (from.device, to.device) {
                     _ if bytes == 0 => return Ok(()),
                     (None, _) => self.counters.host_to_device_bytes.add(bytes),
@@ -277,20 +288,25 @@ impl Engine {
                 }
                 // SAFETY: a plan copies within the windows that it names, and orders each copy
                 // after what writes its source. It writes the host only where the host is stale.
-                part.rows(element_size)
+                part.rows(word_size)
                     .try_for_each(|rows| unsafe { self.devices.copy(from, to, rows) })
             }
             Command::Signal { device } => self.devices.signal(*device),
             Command::Wait { device, on } => self.devices.wait(*device, *on),
             Command::Launch { device, space, views } => {
-                let (job, view_lens) = launch.expect("only a loop's plan has launches");
-                let view = |(buffer, &len): (&Option<Buffer>, _)| {
+                let (job, facts) = launch.expect("only a loop's plan has launches");
+                let view = |(buffer, facts): (&Option<Buffer>, &ViewFacts)| {
                     let origin = buffer
                         .as_ref()
                         .map(|buffer| self.residents[&arrays[buffer.array]].origin_of(buffer));
-                    RawView { origin: origin.unwrap_or(null_mut()), len }
+                    // With no buffer, it may still give empty slices and elements of no size.
+                    let origin = origin.unwrap_or(without_provenance_mut(BUFFER_ALIGN));
+                    RawView {
+                        origin: origin.wrapping_add(device * facts.device_stride),
+                        len: facts.len,
+                    }
                 };
-                let views: Vec<_> = views.iter().zip(view_lens).map(view).collect();
+                let views: Vec<_> = views.iter().zip(facts).map(view).collect();
                 self.counters.devices[*device].kernel_launches.add(1);
                 // SAFETY: the plan has put each view's reach in its buffer, with current values.
                 unsafe { self.devices.launch(*device, job, space, &views) }
@@ -308,7 +324,7 @@ impl Engine {
                 Origin { device: Some(buffer.device), address: resident.origin_of(buffer) }
             }
         };
-        (origin, resident.host.element_size)
+        (origin, resident.host.word_size)
     }
 
     fn release(&mut self, Allocation { device, address, bytes, pins, .. }: Allocation) {
@@ -342,6 +358,6 @@ impl Resident {
 
     fn origin_of(&self, buffer: &Buffer) -> *mut u8 {
         let address = self.allocations[self.position_of(buffer)].address;
-        address.wrapping_sub(buffer.window.start as usize * self.host.element_size)
+        address.wrapping_sub(buffer.window.start as usize * self.host.word_size)
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use jacc_kernels::reduction::Partial;
-use jacc_kernels::{Body, Extent, Kernel, Parameters, RawView, Site};
+use jacc_kernels::{Body, Extent, Kernel, Parameters, RawView, Sharing, Site, Worker};
 
 use crate::backend::tile;
 
@@ -46,6 +46,9 @@ pub trait AnyKernel: Sync {
     /// See [`Site::BATCH`].
     fn batch(&self) -> u32;
 
+    /// See [`Kernel::is_ordered`].
+    fn is_ordered(&self) -> bool;
+
     /// The size of its results.
     fn result_size(&self) -> usize;
 
@@ -54,7 +57,13 @@ pub trait AnyKernel: Sync {
     /// # Safety
     ///
     /// `views` must be as [`jacc_kernels::Views::new`] requires.
-    unsafe fn run(&self, space: &[Extent], views: &[RawView], results: &mut Results);
+    unsafe fn run(
+        &self,
+        space: &[Extent],
+        views: &[RawView],
+        worker: Worker,
+        results: &mut Results,
+    );
 
     /// Folds `other` into `results`.
     ///
@@ -64,7 +73,7 @@ pub trait AnyKernel: Sync {
     unsafe fn combine(&self, results: &mut Results, other: &Results);
 
     /// The code's key and first argument, for a launch on a GPU.
-    fn arguments(&self, space: &[Extent], views: &[RawView]) -> Arguments;
+    fn arguments(&self, space: &[Extent], views: &[RawView], sharing: Sharing) -> Arguments;
 
     /// The same, for the kernel that combines `count` results at `partials`. `None` if there are none.
     fn gather_arguments(&self, partials: *mut u8, count: usize) -> Option<Arguments>;
@@ -92,15 +101,25 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         S::BATCH
     }
 
+    fn is_ordered(&self) -> bool {
+        Self::is_ordered()
+    }
+
     fn result_size(&self) -> usize {
         size_of::<R>()
     }
 
-    unsafe fn run(&self, space: &[Extent], views: &[RawView], results: &mut Results) {
+    unsafe fn run(
+        &self,
+        space: &[Extent],
+        views: &[RawView],
+        worker: Worker,
+        results: &mut Results,
+    ) {
         let views: &[RawView; VIEWS] = views.try_into().expect("one for each view");
         let space = space.try_into().expect("one extent for each level");
         // SAFETY: the caller vouches for the views.
-        results.set(unsafe { tile::run(self, space, views) });
+        results.set(unsafe { tile::run(self, space, views, worker) });
     }
 
     unsafe fn combine(&self, results: &mut Results, other: &Results) {
@@ -110,8 +129,8 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         results.set(total);
     }
 
-    fn arguments(&self, space: &[Extent], views: &[RawView]) -> Arguments {
-        arguments(self, space, views)
+    fn arguments(&self, space: &[Extent], views: &[RawView], sharing: Sharing) -> Arguments {
+        arguments(self, space, views, sharing)
     }
 
     fn gather_arguments(&self, partials: *mut u8, count: usize) -> Option<Arguments> {
@@ -123,6 +142,7 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
             &jacc_kernels::gather_kernel(self.seed),
             &space,
             &[RawView { origin: partials, len: count }],
+            Sharing::NONE,
         ))
     }
 }
@@ -131,12 +151,14 @@ fn arguments<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const V
     kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
     space: &[Extent],
     views: &[RawView],
+    sharing: Sharing,
 ) -> Arguments {
     // Mentioning it makes rustc instantiate it, which is how the device pass comes to see it.
     std::hint::black_box(jacc_kernels::describe::<S, F, R, DEPTH, VIEWS> as fn());
     let parameters = Parameters::<_, DEPTH, VIEWS> {
         space: space.try_into().expect("one extent for each level"),
         views: views.try_into().expect("one for each view"),
+        sharing,
         kernel: Kernel::<S, F, R, DEPTH, VIEWS>::new(kernel.seed, kernel.body),
     };
     // SAFETY: any bytes, padding too, can be read as `MaybeUninit`.

@@ -6,6 +6,8 @@
 mod analysis;
 mod backend;
 pub mod capture;
+mod chains;
+mod copies;
 mod data;
 mod device_code;
 mod devices;
@@ -14,6 +16,7 @@ mod erased;
 pub mod hints;
 pub mod interop;
 mod launch;
+mod leaf;
 mod plan;
 mod report;
 mod runtime;
@@ -22,7 +25,11 @@ mod settings;
 mod site;
 
 pub use analysis::shape;
-pub use data::{Array, Container, ContainerMut, Guard, exactly, read, swap, swap_referents};
+pub use chains::{room, segments, skip};
+pub use data::{
+    Array, Container, ContainerMut, Guard, Operand as ArrayOperand, exactly, read, swap,
+    swap_referents,
+};
 pub use data::{
     PassMutable, PassShared, Present, PresentMut, Section, borrow, borrow_mut, queue,
     update_device, update_host, wait,
@@ -30,4 +37,5 @@ pub use data::{
 pub use device_code::{CrateCode, Failure, FloatStyle, JACC_DEVICE_CODE, KernelCode, Piece};
 pub use devices::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus};
 pub use launch::launch;
+pub use leaf::leaf;
 pub use site::LoopSite;

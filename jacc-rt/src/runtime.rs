@@ -100,6 +100,11 @@ impl Runtime {
         Ok(Runtime { settings, program_choice, counters, engine })
     }
 
+    /// Whether loops run on devices with memories of their own.
+    pub fn has_devices(&self) -> bool {
+        self.engine.is_some()
+    }
+
     /// Exclusive use of the engine, if there is one.
     pub fn session(&self) -> Option<MutexGuard<'_, Session>> {
         self.engine.as_ref().map(|session| {

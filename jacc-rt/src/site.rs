@@ -7,7 +7,7 @@ use crate::analysis::shape::{Leaf, LoopShape};
 use crate::analysis::{Instance, Nest, Verdict};
 use crate::backend::cpu::Pace;
 use crate::data::Operand;
-use crate::plan::{Coherence, Plan, plan_launch};
+use crate::plan::{Binding, Coherence, Plan, plan_launch};
 
 /// Enough for a loop that serves every level of a multigrid, and bounded for one that never repeats.
 const REMEMBERED: usize = 16;
@@ -16,7 +16,7 @@ const REMEMBERED: usize = 16;
 pub struct LoopSite {
     /// `file:line:column`.
     pub(crate) location: &'static str,
-    shape: &'static LoopShape,
+    pub(crate) shape: &'static LoopShape,
     analyses: Recent<Arc<Analysis>>,
     pub(crate) pace: Pace,
     warned: AtomicBool,
@@ -30,7 +30,7 @@ pub(crate) struct Analysis {
 }
 
 struct PlanEntry {
-    aliases: Vec<usize>,
+    binding: Binding,
     before: Vec<Arc<Coherence>>,
     plan: Arc<Plan>,
 }
@@ -47,15 +47,21 @@ impl LoopSite {
         }
     }
 
-    pub(crate) fn analyse(&self, leaves: &[Leaf], operands: &[Operand]) -> Arc<Analysis> {
-        let lens = || operands.iter().map(|operand| operand.host.len);
+    pub(crate) fn analyse(
+        &self,
+        leaves: &[Leaf],
+        operands: &[Operand],
+        ordered: bool,
+    ) -> Arc<Analysis> {
+        let layouts = || operands.iter().map(|operand| &operand.layout);
         self.analyses.find_or_insert(
             |known| {
-                known.instance.leaves == leaves && lens().eq(known.instance.lens.iter().copied())
+                let known = &known.instance;
+                known.leaves == leaves && known.ordered == ordered && layouts().eq(&known.layouts)
             },
             || {
-                let instance =
-                    Instance { shape: self.shape, leaves: leaves.to_vec(), lens: lens().collect() };
+                let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
+                let instance = Instance { shape: self.shape, leaves, layouts, ordered };
                 Arc::new(Analysis { verdict: instance.verdict(), instance, plans: Recent::new() })
             },
             |analysis| analysis.clone(),
@@ -72,15 +78,15 @@ impl Analysis {
     pub fn plan(
         &self,
         nest: &Nest,
-        aliases: &[usize],
+        binding: &Binding,
         before: &[Arc<Coherence>],
         devices: usize,
     ) -> Arc<Plan> {
         self.plans.find_or_insert(
-            |known| known.aliases == aliases && known.before == before,
+            |known| known.binding == *binding && known.before == before,
             || {
-                let plan = Arc::new(plan_launch(&self.instance, nest, aliases, before, devices));
-                PlanEntry { aliases: aliases.to_vec(), before: before.to_vec(), plan }
+                let plan = Arc::new(plan_launch(&self.instance, nest, binding, before, devices));
+                PlanEntry { binding: binding.clone(), before: before.to_vec(), plan }
             },
             |entry| {
                 // Next time round, the states are likely these very ones, and compare by address.

@@ -5,7 +5,7 @@ use conform::conform;
 use crate::numbers;
 
 /// How many launches in this file fall back.
-pub const FALLBACKS: u64 = 8;
+pub const FALLBACKS: u64 = 13;
 
 #[conform]
 fn a_distance_known_only_at_launch() -> Vec<i64> {
@@ -97,4 +97,81 @@ fn a_short_circuit_that_hides_a_bad_index_beside_a_write() -> (bool, Vec<usize>)
         all = all && x[i] > 0;
     }
     (all, a)
+}
+
+#[conform]
+fn chunks_of_which_only_the_last_launch_is_independent() -> Vec<i32> {
+    let (x, mut a, stride) = (numbers::<i32>(43), vec![0; 50], 0);
+    #[acc::parallel]
+    for (i, chunk) in x.chunks(4).enumerate().rev() {
+        a[i * stride] = a[i * stride] / 2 + chunk[0];
+    }
+    a
+}
+
+#[conform]
+fn a_private_array_that_carries_a_value() -> (Vec<i32>, [i32; 4]) {
+    let (mut a, mut scratch) = (numbers::<i32>(40), [0; 4]);
+    #[acc::parallel(private(scratch))]
+    for i in 0..40 {
+        scratch[0] = a[i];
+        a[i] = scratch[0] + scratch[1];
+        scratch[1] = i as i32;
+    }
+    (a, scratch)
+}
+
+#[conform]
+fn a_private_array_that_some_iterations_leave_alone() -> (Vec<i32>, [i32; 4]) {
+    let (mut a, mut scratch) = (numbers::<i32>(40), [0; 4]);
+    #[acc::parallel(private(scratch))]
+    for i in 0..40 {
+        scratch[i % 4] = a[i];
+        a[i] = 1;
+    }
+    (a, scratch)
+}
+
+#[conform]
+fn fields_behind_a_deref() -> Vec<i32> {
+    #[derive(Clone, Copy)]
+    struct Both {
+        a: i32,
+        b: i32,
+    }
+    /// Writing `a` changes what `b` reads as.
+    #[derive(Clone, Copy)]
+    struct Mirror(Both, Both);
+    impl std::ops::Deref for Mirror {
+        type Target = Both;
+        fn deref(&self) -> &Both {
+            &self.0
+        }
+    }
+    impl std::ops::DerefMut for Mirror {
+        fn deref_mut(&mut self) -> &mut Both {
+            self.0.b = self.1.a + 1;
+            &mut self.1
+        }
+    }
+    let mut cells = [Mirror(Both { a: 0, b: 0 }, Both { a: 0, b: 0 }); 30];
+    #[acc::parallel]
+    for i in 1..30 {
+        cells[i].a = cells[i - 1].b + i as i32;
+    }
+    cells.iter().map(|cell| cell.1.a).collect()
+}
+
+#[conform]
+fn a_type_parameter_that_is_no_primitive() -> std::time::Duration {
+    use jacc::acc;
+
+    #[acc::parallel]
+    fn sum<T: Copy + Send + Sync + std::ops::AddAssign>(mut sum: T, terms: &[T]) -> T {
+        for &term in terms {
+            sum += term;
+        }
+        sum
+    }
+    sum(Default::default(), &[std::time::Duration::from_millis(700); 9])
 }

@@ -5,7 +5,8 @@
 #![allow(
     clippy::needless_range_loop,
     clippy::manual_memcpy,
-    reason = "index loops are the subject"
+    clippy::type_complexity,
+    reason = "index loops are the subject, and a case returns all that it has computed"
 )]
 
 mod cases;

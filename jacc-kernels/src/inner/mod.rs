@@ -7,13 +7,13 @@
 mod indices;
 mod operators;
 
-use indices::{Counter, Indices};
+use indices::Indices;
 pub use indices::{closed, half_open};
 use operators::Operators;
 pub use operators::{add, multiply, subtract};
 
 use crate::team::{Role, Share};
-use crate::{Views, marker};
+use crate::{LoopVariable, Views, marker};
 
 /// On the CPU, neighbouring iterations reduce into this many copies of the variables.
 const ACCUMULATORS: usize = 16;
@@ -27,7 +27,7 @@ const WORTH_INTERLEAVING: u64 = 2 * ACCUMULATORS as u64;
 /// anything that it is not handed.
 #[inline(always)]
 #[must_use]
-pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: Counter, V>(
+pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: LoopVariable, V>(
     views: Views<'_>,
     Indices { first, count }: Indices<K>,
     mut variables: V,
@@ -39,7 +39,7 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: Counter, V>(
             let (mut values, mut step) = (seeds?, lane);
             marker::share(size_of::<Share<V>>(), combine_shares::<Ops, V> as *const ());
             while step < count {
-                values = body(first.plus(step), values);
+                values = body(first.advanced(step as usize), values);
                 step = step.wrapping_add(lanes);
             }
             // SAFETY: the skeleton passes room of the size that the marker gave.
@@ -60,10 +60,10 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: Counter, V>(
         }
         _ => {}
     }
-    let mut index = first.plus(done);
+    let mut index = first.advanced(done as usize);
     for _ in done..count {
         variables = body(index, variables);
-        index = index.plus(1);
+        index = index.advanced(1);
     }
     Some(variables)
 }
@@ -74,7 +74,7 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: Counter, V>(
 ///
 /// `V` must consist of primitives.
 #[inline(always)]
-unsafe fn interleaved<Ops: Operators<V>, K: Counter, V>(
+unsafe fn interleaved<Ops: Operators<V>, K: LoopVariable, V>(
     first: K,
     count: u64,
     seeds: &V,
@@ -86,7 +86,7 @@ unsafe fn interleaved<Ops: Operators<V>, K: Counter, V>(
     let mut done = 0;
     while done < count {
         for (offset, values) in accumulators.iter_mut().enumerate() {
-            *values = body(first.plus(done + offset as u64), copy(values));
+            *values = body(first.advanced(done as usize + offset), copy(values));
         }
         done += ACCUMULATORS as u64;
     }

@@ -1,10 +1,12 @@
 //! The operators of [`reduction`](crate::reduction), for types that may not be primitives.
 
 use core::mem::transmute_copy;
-use core::ptr::from_mut;
+use core::ptr::{from_mut, read};
 
 use crate::primitive::as_primitive;
-use crate::reduction::{And, Greatest, Least, Max, Min, Number, Operator, Or, Product, Sum, Xor};
+use crate::reduction::{
+    And, AnyOperator, Greatest, Least, Max, Min, Negation, Operator, Or, Product, Sum, Xor,
+};
 
 /// An operator for a variable, or a list of operators for a list of variables.
 pub trait Operators<V> {
@@ -37,38 +39,26 @@ impl<Op: Operators<T>, Ops: Operators<V>, T, V> Operators<(T, V)> for (Op, Ops) 
     }
 }
 
-/// [`as_primitive`] for all the integers, and these types.
-macro_rules! as_integer_or {
-    ([$($more:ty)*], $T:ident as $alias:ident => $then:expr, $otherwise:expr) => {
-        as_primitive!($T as $alias => $then, $otherwise; u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize $($more)*)
-    };
-}
-
 macro_rules! operators {
-    ($($operator:ident)* => $more:tt) => {$(
+    ($($operator:ident)*) => {$(
         impl<T> Operators<T> for $operator {
             #[inline(always)]
             fn seeds(start: &T) -> Option<T> {
-                as_integer_or!($more, T as P => {
-                    // SAFETY: `T` is `P`.
-                    Some(unsafe { transmute_copy(&<Self as Operator<P>>::seed(transmute_copy(start))) })
-                }, None)
+                // SAFETY: a primitive can be copied.
+                Self::applies_to::<T>().then(|| Self::seed_any(unsafe { read(start) }))
             }
 
             #[inline(always)]
             fn combine(value: &mut T, other: &T) {
-                as_integer_or!($more, T as P => {
-                    // SAFETY: `T` is `P`.
-                    unsafe {
-                        *value = transmute_copy(&<Self as Operator<P>>::apply(transmute_copy(value), transmute_copy(other)));
-                    }
-                }, ())
+                if Self::applies_to::<T>() {
+                    // SAFETY: a primitive can be copied.
+                    *value = unsafe { Self::apply_any(read(value), read(other)) };
+                }
             }
         }
     )*};
 }
-operators!(Sum Product Min Max Least Greatest => [f32 f64]);
-operators!(And Or Xor => [bool]);
+operators!(Sum Product Min Max Least Greatest And Or Xor);
 
 macro_rules! wrapping_steps {
     ($($name:ident: $neutral:literal, |$variable:ident, $operand:ident| $apply:expr;)*) => {$(
@@ -77,7 +67,7 @@ macro_rules! wrapping_steps {
         /// user's code gets an operand that changes nothing.
         #[inline(always)]
         pub fn $name<T, X>(variable: &mut T, operand: X) -> X {
-            as_integer_or!([], T as P => {
+            as_primitive!(T as P => {
                 const NEUTRAL: &P = &$neutral;
                 // SAFETY: `T` is `P`, and each branch has tested what `X` is.
                 unsafe {
@@ -92,12 +82,12 @@ macro_rules! wrapping_steps {
                     *$variable = $apply;
                     neutral
                 }
-            }, operand)
+            }, operand; u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize)
         }
     )*};
 }
 wrapping_steps! {
     add: 0, |sum, term| Sum::apply(*sum, term);
-    subtract: 0, |sum, term| Sum::apply(*sum, term.negated());
+    subtract: 0, |sum, term| Sum::apply(*sum, Sum::negated(term));
     multiply: 1, |product, factor| Product::apply(*product, factor);
 }

@@ -20,19 +20,22 @@ pub enum Dependence<'a> {
 
 /// A dependence between the iterations of the loop at `depth`.
 pub fn certain<'a>(
-    accesses: &'a [Access],
+    accesses: impl Iterator<Item = &'a Access>,
     depth: usize,
     bounds: &Bounds,
 ) -> Option<Dependence<'a>> {
     let farthest =
         bounds.literal_count().map_or(SURE_DISTANCE, |count| FARTHEST_DISTANCE.min(count - 1));
     let unconditional = |access: &&Access| {
-        access.depth > depth
+        access.depth() > depth
+            && access.is_use()
+            && !access.separate_field
             && access.guard.iter().all(|condition| matches!(condition, Condition::ForEach(..)))
     };
-    let candidates = accesses.iter().filter(unconditional).filter(|_| farthest > 0);
-    let candidates: Vec<_> =
-        candidates.filter_map(|access| Some((access, Polynomial::of(&access.index)?))).collect();
+    let candidates = accesses.filter(unconditional).filter(|_| farthest > 0);
+    let candidates: Vec<_> = candidates
+        .filter_map(|access| Some((access, Polynomial::of(&access.flattened())?)))
+        .collect();
     let mut by_index: HashMap<_, Vec<&Access>> = HashMap::new();
     for (access, index) in &candidates {
         by_index.entry((access.array, index.clone())).or_default().push(access);
@@ -41,7 +44,7 @@ pub fn certain<'a>(
     writes.find_map(|(write, written)| {
         let mut inner_bounds = write.guard.iter().flat_map(Condition::nodes);
         let moves = |index: &Index| index.variables().any(|used| used == depth);
-        if !moves(&write.index) && !inner_bounds.any(moves) {
+        if !moves(&write.flattened()) && !inner_bounds.any(moves) {
             return Some(Dependence::Shared(write));
         }
         let step = written.slope(depth);
@@ -54,7 +57,7 @@ pub fn certain<'a>(
             neighbours.filter_map(|index| by_index.get(&(write.array, index))).flatten();
         // Sibling inner loops share a depth, but not their ranges.
         let same_loops = |other: &&&Access| {
-            write.guard == other.guard || other.index.variables().all(|used| used <= depth)
+            write.guard == other.guard || other.flattened().variables().all(|used| used <= depth)
         };
         others.find(same_loops).map(|other| Dependence::Carried(other))
     })

@@ -36,6 +36,10 @@ pub enum Operation {
     Min,
     Max,
     SaturatingSub,
+    Between,
+    Count,
+    CountInclusive,
+    Like,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,6 +67,17 @@ pub enum Effect {
     Overwrite,
 }
 
+/// The names are those of `jacc_rt::shape::Role`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Divided,
+    Atomic,
+    Accumulated,
+    Private,
+    Scanned,
+}
+
 impl Index {
     pub fn binary(operation: Operation, left: Index, right: Index) -> Index {
         let folded = match (operation, &left, &right) {
@@ -70,6 +85,14 @@ impl Index {
             (Operation::Add, Index::Literal(a), Index::Literal(b)) => a.checked_add(*b),
             (Operation::Sub, Index::Literal(a), Index::Literal(b)) => a.checked_sub(*b),
             (Operation::Mul, Index::Literal(a), Index::Literal(b)) => a.checked_mul(*b),
+            (Operation::Min, Index::Literal(a), Index::Literal(b)) => Some(*a.min(b)),
+            (Operation::Div, Index::Literal(a), Index::Literal(b)) => a.checked_div(*b),
+            (Operation::Count, Index::Literal(a), Index::Literal(b)) => {
+                b.checked_sub(*a).map(|count| count.max(0))
+            }
+            (Operation::CountInclusive, Index::Literal(a), Index::Literal(b)) => {
+                b.checked_sub(*a).map(|count| count.saturating_add(1).max(0))
+            }
             _ => None,
         };
         folded.map_or_else(
@@ -116,23 +139,35 @@ impl Index {
     }
 
     pub fn is_invariant(&self) -> bool {
-        !self.nodes().iter().any(|node| matches!(node, Index::Unknown | Index::Variable { .. }))
+        !self.nodes().iter().any(|node| {
+            matches!(
+                node,
+                Index::Unknown | Index::Variable { .. } | Index::Binary(Operation::Between, ..)
+            )
+        })
     }
 
     /// Whether the launch can tell its type.
     pub fn is_typed(&self) -> bool {
-        self.nodes().iter().any(|node| {
-            matches!(node, Index::Leaf(_) | Index::Cast(..) | Index::Variable { typed: true, .. })
-        })
+        match self {
+            Index::Unknown | Index::Literal(_) => false,
+            Index::Variable { typed, .. } => *typed,
+            Index::Leaf(_) | Index::Cast(..) => true,
+            Index::Binary(Operation::Count | Operation::CountInclusive, ..) => true,
+            Index::Binary(Operation::Like, _, typed)
+            | Index::Binary(Operation::Shl | Operation::Shr, typed, _) => typed.is_typed(),
+            Index::Binary(_, a, b) | Index::Select(_, a, b) => a.is_typed() || b.is_typed(),
+        }
     }
 
-    /// Whether it is affine in the loop variables, or chooses among such.
+    /// Whether it is affine in the loop variables, or chooses among such, or lies between known bounds.
     pub fn is_piecewise_affine(&self) -> bool {
         match self {
             Index::Unknown => false,
             Index::Literal(_) | Index::Leaf(_) | Index::Variable { .. } => true,
             Index::Cast(inner, _) => inner.is_piecewise_affine(),
             Index::Select(_, a, b) => a.is_piecewise_affine() && b.is_piecewise_affine(),
+            Index::Binary(Operation::Between, ..) => true,
             Index::Binary(operation, a, b) => {
                 let linear = match operation {
                     Operation::Mul => a.is_invariant() || b.is_invariant(),
@@ -150,10 +185,15 @@ impl Index {
     /// Whether the launch will know its values exactly, unless the arithmetic overflows.
     pub fn is_exact(&self) -> bool {
         let exact = |node: &&Index| match node {
-            Index::Select(..) => false,
-            Index::Binary(Operation::Min | Operation::Max | Operation::SaturatingSub, ..) => {
-                node.is_invariant()
-            }
+            Index::Select(..) | Index::Binary(Operation::Between, ..) => false,
+            Index::Binary(
+                Operation::Min
+                | Operation::Max
+                | Operation::SaturatingSub
+                | Operation::Count
+                | Operation::CountInclusive,
+                ..,
+            ) => node.is_invariant(),
             // Without a loop variable in it, what is cast may well be a float.
             Index::Cast(inner, _) if matches!(**inner, Index::Binary(..)) => {
                 inner.is_typed() && !inner.is_invariant()
@@ -166,6 +206,10 @@ impl Index {
 
 impl Condition {
     pub const ALWAYS: Condition = Condition::All(Vec::new());
+
+    pub fn never() -> Condition {
+        Condition::ALWAYS.negated()
+    }
 
     pub fn all(parts: Vec<Condition>) -> Condition {
         let all = Condition::All(parts);

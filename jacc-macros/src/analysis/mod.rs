@@ -3,6 +3,7 @@
 //! The macro cannot see types or values, so nothing here proves a loop independent or in bounds.
 //! It describes the loop for the launch to prove, and refuses what cannot be described.
 
+mod arrays;
 mod dependence;
 mod facts;
 mod flow;
@@ -10,24 +11,26 @@ mod inner;
 pub mod ir;
 mod nest;
 mod polynomial;
+mod private;
 mod scalars;
 mod symbolic;
-mod update;
 mod walk;
 
-use dependence::Dependence;
-pub use facts::{Access, Edit, Facts, Node, Scalars, position_or_push};
+pub use facts::{Access, Edit, Facts, Form, Node, Reduction, ReductionKind, Scalars};
 pub use inner::MarkedLoop;
-use ir::{Bounds, Effect, Index};
+use ir::{Bounds, Index, Role};
 pub use nest::Level;
 use polynomial::Polynomial;
 pub use symbolic::{Capture, Leaf};
 use syn::visit::Visit;
 use syn::{Expr, ExprForLoop};
-pub use update::Update;
 
-use crate::syntax::directive::{LoopClauses, directive_name};
-use crate::syntax::{Errors, Name, unparenthesized};
+use crate::normalise::{Pins, Surroundings};
+use crate::syntax::directive::{LoopClauses, Manner, directive_name};
+use crate::syntax::{Errors, literal, unparenthesized};
+
+/// This is `jacc_rt`'s `MAX_ROWS`.
+pub const MAX_ROWS: usize = 4;
 
 /// Accesses whose indices differ by a literal smaller than this share a view, and so a pointer.
 const VIEW_REACH: i128 = 4096;
@@ -52,42 +55,46 @@ pub struct ParallelLoop {
     pub marked: Vec<MarkedLoop>,
 }
 
-/// Analyses `nest`, around which the variables `outer` are in scope.
-pub fn analyse(
-    nest: &ExprForLoop,
-    outer: &[Name],
-    clauses: &LoopClauses,
-) -> syn::Result<ParallelLoop> {
-    let Expr::Range(range @ syn::ExprRange { start: Some(_), end: Some(_), .. }) =
-        unparenthesized(&nest.expr)
-    else {
-        let message = "a parallel loop must run over a range written as `a..b` or `a..=b`; \
-                       index the arrays with its variable, or mark the loop `#[acc::seq]`";
-        return Err(syn::Error::new_spanned(&nest.expr, message));
+/// A loop in normal form, and what is around it.
+pub struct Subject<'a> {
+    pub nest: &'a ExprForLoop,
+    pub around: Surroundings<'a>,
+    pub pins: &'a Pins,
+    pub clauses: &'a LoopClauses,
+}
+
+pub fn analyse(subject: &Subject) -> syn::Result<ParallelLoop> {
+    let Subject { nest, clauses, .. } = *subject;
+    let Expr::Range(range) = unparenthesized(&nest.expr) else {
+        unreachable!("the loop is in normal form")
     };
     let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
 
-    // The first walk finds what is assigned, which the second must know from the start.
-    let (facts, mut errors) = walk::walk(nest, outer, clauses, &Scalars::default());
+    // Each walk finds what the next must know from the start: the scalars, and then the roles.
+    let (facts, mut errors) = walk::walk(subject, &Scalars::default());
     within_limit(nest, facts.accesses.len(), MAX_ACCESSES, "array accesses")?;
     AttributeCheck(&mut errors).visit_block(&nest.body);
-    let scalars = scalars::classify(&facts, clauses, &mut errors);
+    let mut scalars = scalars::classify(&facts, clauses, &mut errors);
     errors.into_result()?;
-    let (facts, mut errors) = walk::walk(nest, outer, clauses, &scalars);
+    let (facts, mut errors) = walk::walk(subject, &scalars);
+    scalars.roles = Some(arrays::roles(&facts, clauses, &mut errors));
+    errors.into_result()?;
+    let (mut facts, mut errors) = walk::walk(subject, &scalars);
+    if clauses.manner == Manner::Kernels && (facts.may_have_effects || facts.has_foreign_macro) {
+        errors.at(nest.for_token, "this loop may have effects whose order matters");
+    }
 
-    let literal = |bound: &Option<Box<Expr>>| match bound.as_deref() {
-        Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(value), .. })) => {
-            value.base10_parse().map_or(Index::Unknown, Index::Literal)
-        }
-        _ => Index::Unknown,
+    arrays::trust_receivers(&mut facts);
+    arrays::separate_fields(&mut facts);
+    private::find_writers(&mut facts, &scalars);
+    let bound = |bound: &Option<Box<Expr>>| {
+        bound.as_deref().and_then(literal).map_or(Index::Unknown, Index::Literal)
     };
-    check_writes(
-        &facts,
-        &Bounds { start: literal(&range.start), end: literal(&range.end), inclusive },
-        &mut errors,
-    );
-    let levels = nest::collapse(nest, &facts, clauses, &mut errors);
+    let bounds = Bounds { start: bound(&range.start), end: bound(&range.end), inclusive };
+    arrays::check_writes(&facts, &scalars, clauses, &bounds, &mut errors);
+    let levels = nest::collapse(nest, &facts, &scalars, clauses, &mut errors);
     errors.into_result()?;
+    arrays::add_unindexed(&mut facts, &mut scalars);
     let (view_of, views) = group_into_views(&facts.accesses);
     within_limit(nest, views.len(), MAX_VIEWS, "separate runs of array elements")?;
     let mut analysed =
@@ -104,6 +111,17 @@ fn within_limit(nest: &ExprForLoop, count: usize, limit: usize, what: &str) -> s
 }
 
 impl ParallelLoop {
+    pub fn role(&self, array: usize) -> Role {
+        self.scalars.role(&self.facts.arrays[array])
+    }
+
+    /// The view through which the loop uses all of the array at `place`.
+    pub fn whole_view(&self, place: &crate::syntax::Place) -> usize {
+        let is_it =
+            |access: &Access| access.index.is_empty() && self.facts.arrays[access.array] == *place;
+        self.view_of[self.facts.accesses.iter().position(is_it).expect("the loop uses it whole")]
+    }
+
     /// Whether an iteration may be long: the body has an inner loop, or calls a function.
     pub fn is_open_ended(&self) -> bool {
         self.facts.open_ends > self.levels.len()
@@ -122,73 +140,30 @@ impl Visit<'_> for AttributeCheck<'_> {
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
         if attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr") {
             self.0.at(attribute, "a parallel loop cannot see through `#[cfg]`; use `if cfg!(…)`, or move this into a function");
-        } else if directive_name(attribute).is_some_and(|name| name != "seq" && name != "parallel")
+        } else if directive_name(attribute)
+            .is_some_and(|name| !["seq", "parallel", "kernels"].iter().any(|known| name == known))
         {
             self.0.at(
                 attribute,
-                "only `#[acc::seq]` and `#[acc::parallel]` can stand inside a parallel loop",
+                "only `#[acc::seq]`, `#[acc::parallel]` and, on a statement, `#[acc::atomic]` can stand inside a parallel loop",
             );
         }
-    }
-}
-
-fn check_writes(facts: &Facts, bounds: &Bounds, errors: &mut Errors) {
-    for (_, array) in facts.arrays.iter().enumerate().filter(|&(array, _)| facts.is_written(array))
-    {
-        if let Some(whole) =
-            facts.captures.iter().find(|capture| !capture.length && capture.place.overlaps(array))
-        {
-            errors.at(&whole.place, scalars::used_whole(array, &whole.place));
-        }
-    }
-    for access in facts
-        .accesses
-        .iter()
-        .filter(|access| facts.is_written(access.array) && !access.index.is_piecewise_affine())
-    {
-        let message = format!(
-            "cannot tell which element of `{}` this is, and the loop writes that array; build the index from \
-             the loop variables and values fixed before the loop, with `+`, `-` and `*`",
-            facts.arrays[access.array]
-        );
-        errors.at(&access.source, message);
-    }
-    let traceable = facts
-        .accesses
-        .iter()
-        .all(|access| access.effect == Effect::Read || access.index.is_piecewise_affine());
-    match dependence::certain(&facts.accesses, 0, bounds).filter(|_| traceable) {
-        Some(Dependence::Shared(write)) => {
-            let message = format!(
-                "every iteration writes this same element of `{}`; reduce into a variable, \
-                 declare the array inside the loop, or mark the loop `#[acc::seq]`",
-                facts.arrays[write.array]
-            );
-            errors.at(&write.source, message);
-        }
-        Some(Dependence::Carried(access)) => {
-            let message = format!(
-                "another iteration writes this element of `{}`, so their order matters; write to a second array, \
-                 or mark the loop `#[acc::seq]`",
-                facts.arrays[access.array]
-            );
-            errors.at(&access.source, message);
-        }
-        None => {}
     }
 }
 
 /// Returns each access's view, and each view's array.
 fn group_into_views(accesses: &[Access]) -> (Vec<usize>, Vec<usize>) {
-    let mut views: Vec<(usize, Option<Polynomial>)> = Vec::new();
+    let mut views: Vec<(usize, Vec<Option<Polynomial>>)> = Vec::new();
     let view_of = |access: &Access| {
-        let own = Polynomial::of(&access.index);
-        let is_near = |(array, first): &(usize, Option<Polynomial>)| {
-            let distance = || own.clone()?.plus_multiple(first.as_ref()?, -1)?.literal();
-            *array == access.array
-                && (own == *first || distance().is_some_and(|distance| distance.abs() < VIEW_REACH))
+        let own: Vec<_> = access.index.iter().map(Polynomial::of).collect();
+        let is_near = |(a, b): (&Option<Polynomial>, &Option<Polynomial>)| {
+            let distance = || a.clone()?.plus_multiple(b.as_ref()?, -1)?.literal();
+            a == b || distance().is_some_and(|distance| distance.abs() < VIEW_REACH)
         };
-        views.iter().position(is_near).unwrap_or_else(|| {
+        let fits = |(array, first): &(usize, Vec<_>)| {
+            *array == access.array && own.len() == first.len() && own.iter().zip(first).all(is_near)
+        };
+        views.iter().position(fits).unwrap_or_else(|| {
             views.push((access.array, own));
             views.len() - 1
         })

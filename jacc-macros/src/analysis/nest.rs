@@ -3,9 +3,9 @@
 use syn::{Expr, ExprForLoop, Pat, Stmt};
 
 use super::dependence;
-use super::facts::{Facts, Node};
-use super::ir::Bounds;
-use crate::syntax::directive::{LoopClauses, MAX_COLLAPSE, is_sequential};
+use super::facts::{Access, Facts, Node, Scalars};
+use super::ir::{Bounds, Role};
+use crate::syntax::directive::{LoopClauses, MAX_COLLAPSE, Manner, is_sequential};
 use crate::syntax::{Errors, Name, bindings, is_arithmetic, unparenthesized};
 
 /// A loop this short is better unrolled inside an iteration.
@@ -22,12 +22,32 @@ pub struct Level {
 pub fn collapse(
     nest: &ExprForLoop,
     facts: &Facts,
+    scalars: &Scalars,
     clauses: &LoopClauses,
     errors: &mut Errors,
 ) -> Vec<Level> {
     let (mut levels, mut current) = (Vec::new(), nest);
-    while levels.len() + 1 < clauses.collapse.as_ref().map_or(MAX_COLLAPSE, |(_, depth)| *depth) {
-        match (next_level(current, levels.len() + 1, facts), &clauses.collapse) {
+    let divided = || {
+        facts
+            .accesses
+            .iter()
+            .filter(|access| scalars.role(&facts.arrays[access.array]) == Role::Divided)
+    };
+    // What the user vouches for, or declares private, is about the loop that they marked.
+    let is_untraceable = divided().any(|access| {
+        access.is_use()
+            && !access.is_traceable()
+            && !access.separate_field
+            && facts.is_written(access.array)
+    });
+    let has_private_arrays = scalars.roles.iter().flatten().any(|(_, role)| *role == Role::Private);
+    let most = match &clauses.collapse {
+        Some((_, depth)) if !has_private_arrays => *depth,
+        _ if is_untraceable || has_private_arrays || clauses.manner == Manner::Serial => 1,
+        _ => MAX_COLLAPSE,
+    };
+    while levels.len() + 1 < most {
+        match (next_level(current, levels.len() + 1, facts, divided()), &clauses.collapse) {
             (Ok((level, _)), None)
                 if level
                     .bounds
@@ -57,18 +77,21 @@ pub fn collapse(
     levels
 }
 
-fn next_level<'a>(
+fn next_level<'a, 'b>(
     outer: &'a ExprForLoop,
     depth: usize,
     facts: &Facts,
+    divided: impl Iterator<Item = &'b Access>,
 ) -> Result<(Level, &'a ExprForLoop), &'static str> {
     let Some((Stmt::Expr(node @ Expr::ForLoop(inner), _), prologue)) =
         outer.body.stmts.split_last()
     else {
         return Err("the loop around it must end with a `for` loop");
     };
-    let prologue_meets_writes =
-        facts.accesses.iter().any(|access| access.depth <= depth && facts.is_written(access.array));
+    let prologue_meets_writes = facts
+        .accesses
+        .iter()
+        .any(|access| access.is_use() && access.depth() <= depth && facts.is_written(access.array));
     if !prologue.iter().all(is_repeatable) || prologue_meets_writes || is_mutable(&outer.pat) {
         return Err(
             "only `let`s of plain arithmetic may stand before it, and they may not read what the nest writes",
@@ -83,7 +106,7 @@ fn next_level<'a>(
     }) else {
         return Err("it must run through a whole range that is the same in every outer iteration");
     };
-    if dependence::certain(&facts.accesses, depth, &bounds).is_some() {
+    if dependence::certain(divided, depth, &bounds).is_some() {
         return Err("its iterations depend on each other");
     }
     Ok((Level { node, bounds, has_prologue: !prologue.is_empty() }, inner))
@@ -105,6 +128,7 @@ fn is_repeatable(statement: &Stmt) -> bool {
     };
     // A constant may be a `Cell`.
     let is_constant = matches!(*init.expr, Expr::Path(_))
+        && !matches!(pat, Pat::Type(typed) if matches!(&*typed.ty, syn::Type::Path(ty) if ty.path.is_ident("usize")))
         && Name::of(&init.expr).is_none_or(|name| name.text().starts_with(char::is_uppercase));
     !is_mutable(pat) && !is_constant && is_arithmetic(&init.expr)
 }

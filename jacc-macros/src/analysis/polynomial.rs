@@ -1,6 +1,6 @@
 //! Indices multiplied out, so that differently spelt ones can be compared.
 //!
-//! Casts are ignored, so nothing that safety depends on may be concluded here.
+//! Casts are ignored, so nothing that safety depends on may be concluded here, except by `simplify`.
 
 use std::collections::BTreeMap;
 
@@ -14,14 +14,40 @@ pub struct Polynomial(BTreeMap<Vec<Index>, i128>);
 
 impl Polynomial {
     pub fn of(index: &Index) -> Option<Self> {
+        Self::expand(index, false)
+    }
+
+    /// An index that is congruent to this one, and has no variable that cancels out.
+    pub fn simplify(index: &Index) -> Option<Index> {
+        let terms = Self::expand(index, true)?.0.into_iter().map(|(factors, coefficient)| {
+            let coefficient =
+                (coefficient != 1 || factors.is_empty()).then_some(Index::Literal(coefficient));
+            factors
+                .into_iter()
+                .chain(coefficient)
+                .reduce(|a, b| Index::binary(Operation::Mul, a, b))
+        });
+        Some(
+            terms
+                .flatten()
+                .reduce(|a, b| Index::binary(Operation::Add, a, b))
+                .unwrap_or(Index::Literal(0)),
+        )
+    }
+
+    fn expand(index: &Index, keeps_casts: bool) -> Option<Self> {
+        let of = |index: &Index| Self::expand(index, keeps_casts);
         let polynomial = match index {
             Index::Unknown => return None,
+            Index::Binary(Operation::Between, ..) if keeps_casts => return None,
             Index::Literal(value) => Self::default().plus(Vec::new(), *value)?,
-            Index::Cast(inner, _) => Self::of(inner)?,
-            Index::Binary(Operation::Add, a, b) => Self::of(a)?.plus_multiple(&Self::of(b)?, 1)?,
-            Index::Binary(Operation::Sub, a, b) => Self::of(a)?.plus_multiple(&Self::of(b)?, -1)?,
+            Index::Cast(inner, _) | Index::Binary(Operation::Like, inner, _) if !keeps_casts => {
+                of(inner)?
+            }
+            Index::Binary(Operation::Add, a, b) => of(a)?.plus_multiple(&of(b)?, 1)?,
+            Index::Binary(Operation::Sub, a, b) => of(a)?.plus_multiple(&of(b)?, -1)?,
             Index::Binary(Operation::Mul, a, b) => {
-                let (a, b, mut product) = (Self::of(a)?, Self::of(b)?, Self::default());
+                let (a, b, mut product) = (of(a)?, of(b)?, Self::default());
                 for ((left, x), (right, y)) in
                     a.0.iter().flat_map(|left| b.0.iter().map(move |right| (left, right)))
                 {

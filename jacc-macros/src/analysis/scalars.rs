@@ -1,13 +1,14 @@
 //! Decides what each outer variable that a body assigns is: a reduction, private, or an error.
 
-use super::facts::{Assignment, Facts, Scalars};
+use super::facts::{Assignment, Facts, Reduction, ReductionKind, Scalars};
 use crate::syntax::directive::{LoopClauses, Operator};
 use crate::syntax::{Errors, Place};
 
 pub fn carried(name: &str) -> String {
     format!(
         "`{name}` carries a value from one iteration to the next, so they cannot run in parallel; \
-         declare it inside the loop, or use it only as a reduction, such as `{name} += …`"
+         declare it inside the loop, use it only as a reduction, such as `{name} += …`, \
+         or, for a running total, add a clause such as `scan(+: {name})`"
     )
 }
 
@@ -46,10 +47,22 @@ pub fn classify(facts: &Facts, clauses: &LoopClauses, errors: &mut Errors) -> Sc
         }
         let captures = facts.captures.iter().map(|capture| &capture.place);
         let read = captures.chain(&facts.arrays).find(|other| other.overlaps(place));
+        let is_scanned = clauses.scans.iter().any(|(_, scanned)| scanned == place);
+        let combiner = first
+            .combiner
+            .clone()
+            .filter(|_| related.clone().all(|other| other.combiner.is_some()));
         match first.operator {
-            Some(operator) if uniform && read.is_none() => {
-                scalars.reductions.push((operator, place.clone()))
+            Some(operator) if uniform && (read.is_none() || is_scanned) => {
+                let kind = match combiner {
+                    _ if is_scanned => ReductionKind::Scan,
+                    Some(combiner) if first.ends_a_chain => ReductionKind::Chain(combiner),
+                    Some(combiner) if clauses.lists(place) => ReductionKind::Listed(combiner),
+                    _ => ReductionKind::Inferred,
+                };
+                scalars.reductions.push(Reduction { operator, place: place.clone(), kind });
             }
+            _ if clauses.lists(place) => {}
             _ if !(uniform && first.uses_old_value)
                 && related.any(|other| other.place.is_variable()) =>
             {
@@ -58,18 +71,52 @@ pub fn classify(facts: &Facts, clauses: &LoopClauses, errors: &mut Errors) -> Sc
             _ => errors.at(read.unwrap_or(place), carried(&place.to_string())),
         }
     }
-    for (listed, place) in &clauses.reductions {
+    for (listed, place) in clauses.reductions.iter().chain(&clauses.scans) {
         let symbol = listed.symbol();
-        match scalars.reductions.iter().find(|(_, found)| found == place) {
-            Some((found, _)) if found.symbol() == symbol => {}
-            Some((found, _)) => errors.at(
-                place,
-                format!("the loop reduces `{place}` with `{}`, not `{symbol}`", found.symbol()),
-            ),
-            None if seen.iter().any(|seen| seen.overlaps(place)) => {
-                errors.at(place, format!("`{place}` is not a reduction: the loop may only fold values into it with `{symbol}`, and never read it"));
+        let found = scalars.reductions.iter().find(|found| found.place == *place);
+        let problem = match (found.map(|found| found.operator.symbol()), clauses.function_of(place))
+        {
+            (Some(found), _) if found == symbol => continue,
+            (None, None)
+                if facts.arrays.contains(place)
+                    && clauses.scans.iter().all(|(_, scanned)| scanned != place) =>
+            {
+                continue;
             }
-            None => errors.at(place, format!("the loop never updates `{place}`")),
+            (_, Some(function)) => {
+                let function = &function.segments.last().expect("a path has a segment").ident;
+                format!(
+                    "the loop must update `{place}` only as `{place} = {function}({place}, …)` or \
+                     `{place} = {place}.{function}(…)`, and never read it"
+                )
+            }
+            (Some(found), _) => {
+                format!("the loop reduces `{place}` with `{found}`, not `{symbol}`")
+            }
+            _ if seen.iter().any(|seen| seen.overlaps(place)) => {
+                format!(
+                    "`{place}` is not a reduction: the loop may only fold values into it with `{symbol}`, and never read it"
+                )
+            }
+            _ => format!("the loop never updates `{place}`"),
+        };
+        errors.at(place, problem);
+    }
+    for place in clauses.privates.iter().chain(&clauses.firstprivates) {
+        let captures = facts.captures.iter().map(|capture| &capture.place);
+        if scalars.reductions.iter().any(|reduction| reduction.place.overlaps(place)) {
+            errors.at(place, format!(
+                "each iteration adds to what earlier ones left in `{place}`, so it cannot be private; \
+                 assign it before it is used, or make it a `reduction`"
+            ));
+        } else if !captures
+            .chain(&facts.arrays)
+            .chain(seen.iter().copied())
+            .any(|used| used.overlaps(place))
+        {
+            errors.at(place, format!(
+                "the loop uses no outer variable `{place}`; one that is declared inside it is private already"
+            ));
         }
     }
     scalars

@@ -1,13 +1,13 @@
 //! Turns the expressions of a loop body into indices and conditions.
 
 use quote::ToTokens;
-use syn::{BinOp, Expr, Lit, Type, UnOp};
+use syn::{BinOp, Expr, Lit, Pat, Stmt, Type, UnOp};
 
 use super::ir::{Bounds, Condition, Index, Operation};
-use crate::syntax::{Name, Place, measured, sole_value, unparenthesized};
-
-pub const INTEGER_TYPES: [&str; 12] =
-    ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
+use super::polynomial::Polynomial;
+use crate::normalise::Pins;
+use crate::syntax::intrinsic::{self, Intrinsic};
+use crate::syntax::{INTEGER_TYPES, Name, Place, bindings, measured, unparenthesized};
 
 /// A value that cannot change while the loop runs, and costs nothing to evaluate before it.
 #[derive(Clone, PartialEq)]
@@ -56,6 +56,7 @@ impl Local {
 pub struct Scope<'a> {
     /// The variables of the enclosing function.
     pub outer: &'a [Name],
+    pub pins: &'a Pins,
     /// Outer places that the body assigns, and which so are not invariant.
     pub assigned: Vec<Place>,
     pub locals: Vec<(Name, Local)>,
@@ -71,6 +72,164 @@ impl Scope<'_> {
 
     pub fn is_outer(&self, name: &Name) -> bool {
         self.local(name).is_none() && self.outer.contains(name)
+    }
+
+    /// The place by its own name, if it is outside the loop.
+    pub fn outer(&self, place: Place) -> Option<Place> {
+        match self.pins.resolve(&place.root) {
+            Some(root) => Some(Place { root: root.clone(), ..place }),
+            None => self.is_outer(&place.root).then_some(place),
+        }
+    }
+
+    /// Declares a pattern's names. Only a plain immutable one is known to be `local`.
+    pub fn bind(&mut self, pattern: &Pat, local: Local) {
+        match pattern {
+            Pat::Type(typed) => self.bind(&typed.pat, local),
+            Pat::Ident(syn::PatIdent {
+                by_ref: None,
+                mutability: None,
+                ident,
+                subpat: None,
+                ..
+            }) => {
+                self.locals.push((Name::new(ident), local));
+            }
+            _ => {
+                let names = bindings(pattern).into_iter().map(|binding| Name::new(&binding.ident));
+                self.locals.extend(names.map(|name| (name, Local::OPAQUE)));
+            }
+        }
+    }
+
+    /// Declares the names of `let pattern = value`.
+    pub fn bind_to(&mut self, pattern: &Pat, value: &Expr) {
+        let mut parts = Vec::new();
+        self.destructure(pattern, value, &mut parts);
+        parts.into_iter().for_each(|(pattern, local)| self.bind(pattern, local));
+    }
+
+    fn destructure<'p>(
+        &mut self,
+        pattern: &'p Pat,
+        value: &Expr,
+        parts: &mut Vec<(&'p Pat, Local)>,
+    ) {
+        let value = unparenthesized(value);
+        match (pattern, value) {
+            (Pat::Type(typed), _) => self.destructure(&typed.pat, value, parts),
+            (Pat::Tuple(patterns), Expr::Tuple(values))
+                if patterns.elems.len() == values.elems.len()
+                    && !patterns.elems.iter().any(|p| matches!(p, Pat::Rest(_))) =>
+            {
+                let pairs = patterns.elems.iter().zip(&values.elems);
+                pairs.for_each(|(pattern, value)| self.destructure(pattern, value, parts));
+            }
+            (Pat::Tuple(_), Expr::Block(block)) if block.label.is_none() => {
+                if self
+                    .at_end(&block.block, |scope, value| scope.destructure(pattern, value, parts))
+                    .is_none()
+                {
+                    parts.push((pattern, Local::OPAQUE));
+                }
+            }
+            _ => match (pattern, intrinsic::of(value)) {
+                (Pat::Tuple(_), Some((Intrinsic::Typed, arguments))) => {
+                    self.destructure(pattern, arguments[1], parts)
+                }
+                _ => parts.push((pattern, self.local_for(value))),
+            },
+        }
+    }
+
+    /// Looks at the expression once, since blocks within blocks would otherwise double the work.
+    fn local_for(&mut self, expr: &Expr) -> Local {
+        match (unparenthesized(expr), intrinsic::of(expr)) {
+            (Expr::Block(block), _) if block.label.is_none() => {
+                self.at_end(&block.block, Self::local_for).unwrap_or(Local::OPAQUE)
+            }
+            (_, Some((Intrinsic::Typed, arguments))) => self.local_for(arguments[1]),
+            _ => Local { value: self.value(expr), truth: self.truth(expr) },
+        }
+    }
+
+    /// Looks at the value of a block, if only `let`s come before that.
+    pub fn at_end<T>(
+        &mut self,
+        block: &syn::Block,
+        look: impl FnOnce(&mut Self, &Expr) -> T,
+    ) -> Option<T> {
+        let (Stmt::Expr(value, None), before) = block.stmts.split_last()? else { return None };
+        let outside = self.locals.len();
+        let declared = before.iter().all(|statement| match statement {
+            Stmt::Local(syn::Local { pat: Pat::Macro(_), .. }) => false,
+            Stmt::Local(syn::Local { pat, init: Some(init), .. }) => {
+                self.bind_to(pat, &init.expr);
+                true
+            }
+            // An assertion declares nothing.
+            Stmt::Expr(Expr::Call(call), _) => {
+                crate::syntax::macros::opened(call).and_then(crate::syntax::macros::known).is_some()
+            }
+            _ => false,
+        });
+        let seen = declared.then(|| look(self, value));
+        self.locals.truncate(outside);
+        seen
+    }
+
+    fn intrinsic_value(&mut self, intrinsic: Intrinsic, arguments: &[&Expr]) -> Index {
+        if intrinsic == Intrinsic::Typed {
+            return self.value(arguments[1]);
+        }
+        let values: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
+        let binary =
+            |operation, a: &Index, b: &Index| Index::binary(operation, a.clone(), b.clone());
+        match (intrinsic, &values[..]) {
+            (Intrinsic::Below, [index, _]) => index.clone(),
+            // An offset that runs up to a varying length would seem to run past the shorter slices.
+            (Intrinsic::Within, [start, offset, len])
+                if offset.is_piecewise_affine()
+                    && (offset.is_invariant() || len.is_invariant() || *len == Index::Unknown) =>
+            {
+                if *start == Index::Literal(0) {
+                    offset.clone()
+                } else {
+                    binary(Operation::Add, start, offset)
+                }
+            }
+            (Intrinsic::Span | Intrinsic::Within, [start, .., len]) => {
+                binary(Operation::Between, start, &binary(Operation::Add, start, len))
+            }
+            (Intrinsic::SliceLen, [start, end, _]) => {
+                // The rows of a grid are all as long, which lets a loop over one be collapsed.
+                let len = binary(Operation::Sub, end, start);
+                Polynomial::simplify(&len)
+                    .filter(|simple| simple.is_invariant() && !len.is_invariant())
+                    .unwrap_or(len)
+            }
+            (Intrinsic::Groups, [count, size]) => {
+                let rounded = binary(
+                    Operation::Add,
+                    count,
+                    &binary(Operation::Sub, size, &Index::Literal(1)),
+                );
+                binary(Operation::Div, &rounded, size)
+            }
+            (Intrinsic::Count, [start, end]) => binary(Operation::Count, start, end),
+            (Intrinsic::CountInclusive, [start, end]) => {
+                binary(Operation::CountInclusive, start, end)
+            }
+            (Intrinsic::Nth | Intrinsic::NthInclusive, [start, end, position]) => {
+                if arguments[0] == arguments[1] || (start.is_invariant() && end.is_invariant()) {
+                    let like = if start.is_typed() { start } else { end };
+                    return binary(Operation::Add, start, &binary(Operation::Like, position, like));
+                }
+                let past = Index::Literal((intrinsic == Intrinsic::NthInclusive).into());
+                binary(Operation::Between, start, &binary(Operation::Add, end, &past))
+            }
+            _ => Index::Unknown,
+        }
     }
 
     pub fn value(&mut self, expr: &Expr) -> Index {
@@ -143,12 +302,15 @@ impl Scope<'_> {
                 self.value(otherwise),
             ),
             Expr::Block(block) if block.label.is_none() => self.block_value(&block.block),
-            _ => Index::Unknown,
+            Expr::Unsafe(block) => self.block_value(&block.block),
+            expr => intrinsic::of(expr).map_or(Index::Unknown, |(intrinsic, arguments)| {
+                self.intrinsic_value(intrinsic, &arguments)
+            }),
         }
     }
 
     fn block_value(&mut self, block: &syn::Block) -> Index {
-        sole_value(block).map_or(Index::Unknown, |value| self.value(value))
+        self.at_end(block, Self::value).unwrap_or(Index::Unknown)
     }
 
     fn leaf(&self, expr: &Expr) -> Option<Leaf> {
@@ -173,9 +335,10 @@ impl Scope<'_> {
             }
             _ => (expr, false),
         };
-        match Place::of(subject) {
-            Some(place) if self.local(&place.root).is_some() => None,
-            Some(place) if self.is_outer(&place.root) => {
+        match Place::of(subject).map(|place| (self.local(&place.root).is_some(), self.outer(place)))
+        {
+            Some((true, _)) => None,
+            Some((_, Some(place))) => {
                 let invariant = !self.assigned.iter().any(|assigned| assigned.overlaps(&place));
                 invariant.then_some(Leaf::Captured(Capture { place, length }))
             }
@@ -191,6 +354,7 @@ impl Scope<'_> {
             Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. }) => {
                 self.truth(expr).negated()
             }
+            Expr::Block(block) if block.label.is_none() => self.local_for(expr).truth,
             Expr::Binary(_) if binds(expr) => Condition::Unknown,
             Expr::Binary(syn::ExprBinary { left, op, right, .. }) => match op {
                 BinOp::And(_) => Condition::all(vec![self.truth(left), self.truth(right)]),
@@ -220,21 +384,16 @@ impl Scope<'_> {
         }
     }
 
-    /// The bounds of a `for` loop's iterator, and whether it visits every value between them.
-    pub fn bounds(&mut self, iterator: &Expr) -> Option<(Bounds, bool)> {
-        match unparenthesized(iterator) {
-            Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }) => {
-                let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
-                let bounds = Bounds { start: self.value(start), end: self.value(end), inclusive };
-                (bounds.start != Index::Unknown && bounds.end != Index::Unknown)
-                    .then_some((bounds, true))
-            }
-            Expr::MethodCall(call) if call.method == "rev" => self.bounds(&call.receiver),
-            Expr::MethodCall(call) if call.method == "step_by" => {
-                self.bounds(&call.receiver).map(|(bounds, _)| (bounds, false))
-            }
-            _ => None,
-        }
+    /// The bounds of a `for` loop's range.
+    pub fn bounds(&mut self, iterator: &Expr) -> Option<Bounds> {
+        let Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }) =
+            unparenthesized(iterator)
+        else {
+            return None;
+        };
+        let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
+        let bounds = Bounds { start: self.value(start), end: self.value(end), inclusive };
+        (bounds.start != Index::Unknown && bounds.end != Index::Unknown).then_some(bounds)
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Kernel {
     pub parameter_align: u64,
     pub result_size: u64,
     pub fast_math: bool,
+    /// Whether it is simply left out if a GPU cannot run it.
+    pub tentative: bool,
     /// The names of its two functions in the module, and the path that the first had in Rust.
     pub thread: String,
     pub combine: String,
@@ -95,6 +97,7 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         _,
         fast_math,
         for_teams,
+        tentative,
         ..,
     ] = arguments
     else {
@@ -116,6 +119,7 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
             if fast_math { "_fast_math" } else { "" }
         ),
         fast_math,
+        tentative: tentative.as_integer()? != 0,
         parameter_size: parameter_size.as_integer()?,
         parameter_align: parameter_align.as_integer()?,
         result_size: result_size.as_integer()?,

@@ -65,6 +65,7 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
     math::redirect(module);
     linker.link_crate()?;
     math::redirect(module);
+    module.absorb(session.parse(math::SSE)?)?;
     module.absorb(session.parse(fast_math::BODIES)?)?;
     module.absorb(session.parse(&skeleton::text(&kernels))?)?;
     for symbol in module
@@ -81,7 +82,8 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
     session.run(module, "default<O3>,globaldce")?;
 
     kernels = refuse(kernels, &mut lowered, |kernel| {
-        audit::check(&linker, function(&kernel.entry), &kernel.thread_path)
+        let entry = function(&kernel.entry);
+        audit::check(&linker, entry, &kernel.thread_path).inspect_err(|_| entry.delete())
     });
     if lowered.refused.is_empty() {
         let mut modules = ptx::split(&session.emit_ptx(module)?);
@@ -116,6 +118,7 @@ fn refuse(
     for kernel in kernels {
         match check(&kernel) {
             Ok(()) => passed.push(kernel),
+            Err(_) if kernel.tentative => {}
             Err(reason) => lowered.refused.push((kernel, reason)),
         }
     }

@@ -5,6 +5,9 @@ use super::llvm::{Module, Opcode, Session, TypeKind, Value};
 const MODULE: &str = "jacc_kernels::math::";
 const PREFIX: &str = "jacc.math.";
 
+/// A module with bodies for some x86 intrinsics.
+pub const SSE: &str = include_str!("sse.ll");
+
 /// The C functions that `jacc_kernels::math` has, for `f64`. Those for `f32` end in `f`.
 const FUNCTIONS: [&str; 24] = [
     "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh",
@@ -32,6 +35,10 @@ pub fn c_name(function: Value) -> Option<String> {
 
 /// What stands for a C function or an intrinsic on the GPU.
 fn replacement(function: Value) -> Option<String> {
+    let in_sse = function.name().strip_prefix("llvm.x86.").map(|name| format!("jacc.x86.{name}"));
+    if let Some(name) = in_sse {
+        return SSE.contains(&format!("@{name}(")).then_some(name);
+    }
     let name = c_name(function)?;
     let (base, single) = name.strip_suffix('f').map_or((&*name, false), |base| (base, true));
     if INSTRUCTIONS.contains(&base) && !function.name().starts_with("llvm.") {

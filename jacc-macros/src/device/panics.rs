@@ -52,7 +52,7 @@ pub fn rewrite(session: &Session, module: Module, thread: Value, failures: &mut 
         let location =
             arguments.last().and_then(|&last| constants::location(last)).unwrap_or_default();
         let failure = Failure { message, location, analysed: callee.path() == OUT_OF_BOUNDS };
-        let number = crate::analysis::position_or_push(failures, failure) + 1;
+        let number = crate::syntax::position_or_push(failures, failure) + 1;
         values.resize(VALUES, session.word(0));
         values.insert(0, session.word(number as u64));
         let cursor = session.before(call);

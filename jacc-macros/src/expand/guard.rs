@@ -4,9 +4,9 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 
 use super::usage::Usage;
-use super::variables::{Holds, Variable};
 use super::{hidden, private_at};
 use crate::syntax::directive::Transfer;
+use crate::syntax::variables::{Holds, Variable};
 use crate::syntax::{Name, Place, macros};
 
 /// An array that a region holds.

@@ -7,8 +7,9 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprForLoop, ExprRange, RangeLimits, parse_quote};
 
 use super::{hidden, private, private_at};
-use crate::analysis::{MarkedLoop, Node, ParallelLoop, Update};
-use crate::syntax::directive::Operator;
+use crate::analysis::{MarkedLoop, Node, ParallelLoop};
+use crate::syntax::directive::{LoopClauses, Operator};
+use crate::syntax::update::Update;
 use crate::syntax::{Name, macros, unparenthesized};
 
 /// What stands for `expr`, if that is such a loop. Its body has been rewritten for the kernel.
@@ -66,7 +67,7 @@ struct WrappingSteps<'a>(&'a [(Operator, Name)]);
 impl VisitMut for WrappingSteps<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
-        let Some(update) = Update::of(expr, |_| false) else { return };
+        let Some(update) = Update::of(expr, &LoopClauses::default()) else { return };
         let Some(name) = Name::of(update.target).filter(|name| {
             matches!(update.operator, Operator::Sum | Operator::Product)
                 && self.0.contains(&(update.operator, name.clone()))

@@ -6,11 +6,11 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprForLoop, Lifetime, parse_quote};
 
-use super::{hidden, private, private_at};
-use crate::analysis::ir::Effect;
+use super::{access, hidden, private, private_at};
 use crate::analysis::{Capture, Edit, Node, ParallelLoop};
 use crate::syntax::directive::{attributes_of, directive_name};
-use crate::syntax::macros;
+use crate::syntax::intrinsic::{self, Intrinsic};
+use crate::syntax::{Name, macros, spell_out};
 
 /// The names of what the code around the closure sets up for it.
 pub mod names {
@@ -20,8 +20,22 @@ pub mod names {
         hidden(format!("__capture{number}"))
     }
 
-    pub fn element_type(array: usize) -> Ident {
-        hidden(format!("__element_type{array}"))
+    pub fn indexer(array: usize) -> Ident {
+        hidden(format!("__indexer{array}"))
+    }
+
+    /// The type of what the index at `depth` within an element goes into.
+    pub fn row(array: usize, depth: usize) -> Ident {
+        hidden(format!("__row{array}_{depth}"))
+    }
+
+    pub fn accumulator(array: usize) -> Ident {
+        hidden(format!("__accumulator{array}"))
+    }
+
+    /// The type of what an atomic access uses.
+    pub fn cell(access: usize) -> Ident {
+        hidden(format!("__cell{access}"))
     }
 
     pub fn variable_type() -> Ident {
@@ -47,9 +61,19 @@ pub fn closure(analysed: &ParallelLoop, nest: &mut ExprForLoop) -> TokenStream {
     macros::close(&mut iteration);
     let [point, views] = ["__point", "__views"].map(hidden);
     let captures = analysed.facts.captures.iter().enumerate().map(|(number, capture)| {
-        let (name, copy) = (capture_name(number, capture), names::capture(number));
-        let spelling = capture.place.to_string();
-        quote!(let #name = #views.named(&#copy, #spelling).get();)
+        let (copy, spelling) = (names::capture(number), capture.place.to_string());
+        let get = match analysed.facts.maybe_slices.contains(&number) {
+            true => {
+                let view = analysed.whole_view(&capture.place);
+                quote!(whole(#views.constant(#view, true)))
+            }
+            false => quote!(get()),
+        };
+        // A whole variable keeps its name too, so that macros and error messages find it.
+        let names = own_name(capture).into_iter().chain([captured(number, Span::call_site())]);
+        names
+            .map(|name| quote!(let #name = #views.named(&#copy, #spelling).#get;))
+            .collect::<TokenStream>()
     });
     let privates = analysed.scalars.privates.iter().map(|name| &name.ident);
     let (private, results) = (private(), results(analysed));
@@ -64,10 +88,13 @@ pub fn closure(analysed: &ParallelLoop, nest: &mut ExprForLoop) -> TokenStream {
     }
 }
 
-/// A whole variable keeps its name, so that macros and error messages find it.
-fn capture_name(number: usize, Capture { place, length }: &Capture) -> Ident {
-    let keeps_name = place.is_variable() && !length && place.root.text() != "self";
-    if keeps_name { place.root.ident.clone() } else { hidden(format!("__captured{number}")) }
+fn own_name(Capture { place, length }: &Capture) -> Option<Ident> {
+    (place.is_variable() && !length && place.root.text() != "self")
+        .then(|| place.root.ident.clone())
+}
+
+fn captured(number: usize, span: Span) -> Ident {
+    Ident::new(&format!("__captured{number}"), Span::mixed_site().located_at(span))
 }
 
 /// One iteration of a collapsed loop. It is no loop, so a `break` hidden in a macro cannot compile.
@@ -93,15 +120,6 @@ fn label(depth: usize) -> Lifetime {
     Lifetime::new(&format!("'__iteration{depth}"), Span::mixed_site())
 }
 
-/// Turns `Foo { x }` into `Foo { x: … }` if `x` has been rewritten.
-pub fn spell_out(field: &mut syn::FieldValue) {
-    if field.colon_token.is_none()
-        && field.expr.to_token_stream().to_string() != field.member.to_token_stream().to_string()
-    {
-        field.colon_token = Some(Default::default());
-    }
-}
-
 struct Rewriter<'a> {
     analysed: &'a ParallelLoop,
 }
@@ -125,11 +143,19 @@ impl VisitMut for Rewriter<'_> {
         {
             *expr = Expr::Verbatim(replacement);
         }
+        if let Some((Intrinsic::InBounds | Intrinsic::Atomically, arguments)) = intrinsic::of(expr)
+        {
+            *expr = arguments[0].clone();
+        }
         if self.analysed.facts.lazy_operands.contains(&node) {
             macros::close(expr);
             let private = private_at(expr.span());
             *expr =
                 Expr::Verbatim(quote_spanned!(expr.span()=> #private::without_effects(|| #expr)));
+        }
+        if self.analysed.facts.exact_operands.contains(&node) {
+            let (private, operand) = (private_at(expr.span()), closed(expr));
+            *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #private::Exactly(#operand)));
         }
     }
 
@@ -138,55 +164,60 @@ impl VisitMut for Rewriter<'_> {
         spell_out(field);
     }
 
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        local.attrs.retain(|attribute| directive_name(attribute).is_none());
+        visit_mut::visit_local_mut(self, local);
+    }
+
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
 impl Rewriter<'_> {
     fn apply(&self, edit: &Edit, expr: &Expr) -> Option<TokenStream> {
-        let ParallelLoop { facts, scalars, levels, view_of, .. } = self.analysed;
+        let ParallelLoop { facts, scalars, levels, .. } = self.analysed;
         let span = expr.span();
         let ours = Span::mixed_site().located_at(span);
         let private_result = |number| names::result(scalars.reductions.len() + number);
-        // What is spliced into tokens must have its macros back first.
-        let closed = |expr: &Expr| {
-            let mut expr = expr.clone();
-            macros::close(&mut expr);
-            expr
-        };
         Some(match (edit, expr) {
-            (&Edit::Access(number), Expr::Index(element)) => {
-                let access = &facts.accesses[number];
-                let method = match access.effect {
-                    Effect::Read if facts.is_written(access.array) => "read",
-                    Effect::Read => "constant",
-                    Effect::Update | Effect::Overwrite => "write",
-                };
-                // With the spans of `array[index]`, errors and panics point where they would anyway.
-                let (method, checked, view) =
-                    (Ident::new(method, span), access.is_checked(), view_of[number]);
-                let (views, ty, index) =
-                    (hidden("__views"), names::element_type(access.array), closed(&element.index));
-                let arguments =
-                    quote_spanned!(element.bracket_token.span.join()=> (#view, #ty, #index));
-                quote_spanned!(span=> (*(#views).#method::<#checked, _>#arguments))
+            (&Edit::Access(number), _) => access::place(self.analysed, number, closed(expr)),
+            (Edit::FoldElement(number, target, operands), _) => {
+                let operands = operands
+                    .iter()
+                    .map(|&(operand, subtracted)| (closed(descendant(expr, operand)), subtracted));
+                access::fold(self.analysed, *number, descendant(expr, *target), operands)
+            }
+            (&Edit::Atomic(number), _) => access::atomic(number, &closed(expr)),
+            (&Edit::Requirement(number), Expr::Call(call))
+                if !facts.requirements[number].is_checked =>
+            {
+                let Expr::Path(function) = &*call.func else { return None };
+                let (private, name) = (private_at(span), &function.path.segments.last()?.ident);
+                let arguments = call.args.iter().map(closed);
+                quote_spanned!(span=> #private::intrinsic::#name::<false>(#(#arguments),*))
+            }
+            (Edit::Summing, _) => {
+                let views = hidden("__views");
+                quote!(#views.summing())
             }
             (&Edit::Capture(number), _) => {
-                let name = capture_name(number, &facts.captures[number]);
-                if facts.captures[number].place.root.ident == name {
+                let name = own_name(&facts.captures[number]);
+                if name.is_some_and(|name| Name::of(expr) == Some(Name::new(&name))) {
                     return None;
                 }
-                name.into_token_stream()
+                captured(number, span).into_token_stream()
             }
             (&Edit::Reduced(number), _) => {
                 let result = names::result(number);
                 quote_spanned!(ours=> #result.value)
             }
             (Edit::Fold(number, operands), _) => {
-                let (result, private) = (names::result(*number), private_at(span));
+                let result = names::result(*number);
                 let folds = operands.iter().map(|&(operand, subtracted)| {
                     let method = Ident::new(if subtracted { "subtract" } else { "fold" }, span);
                     let (operand, value) = (closed(descendant(expr, operand)), hidden("__operand"));
-                    quote!(let #value = #operand; #private::Reduction::#method(#result, #value);)
+                    let at =
+                        Ident::new(&value.to_string(), value.span().located_at(operand.span()));
+                    quote!(let #value = #operand; #result.#method(#at);)
                 });
                 quote!({ #(#folds)* })
             }
@@ -207,6 +238,13 @@ impl Rewriter<'_> {
             _ => return None,
         })
     }
+}
+
+/// What is spliced into tokens must have its macros back first.
+fn closed(expr: &Expr) -> Expr {
+    let mut expr = expr.clone();
+    macros::close(&mut expr);
+    expr
 }
 
 /// The expression at `node`, which is within `expr`.

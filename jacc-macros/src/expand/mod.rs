@@ -1,15 +1,16 @@
 //! Writes the host code: it describes each loop and region, and leaves the work to `jacc-rt`.
 
+mod access;
 mod function;
 mod guard;
 mod inner;
 mod kernel;
+mod operands;
 mod parallel;
 mod present;
 mod shape;
 mod tuning;
 mod usage;
-mod variables;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -17,11 +18,18 @@ use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Item, Signature, parse_quote};
 
-use crate::syntax::Errors;
 use crate::syntax::directive::{Directives, directive_name};
+use crate::syntax::helpers::{Helpers, mentions};
+use crate::syntax::{Errors, hidden};
+
+/// The clause of an attribute that has been carried out, and only stays so that its import is used.
+const EXPANDED: &str = "__expanded";
 
 /// Expands an item whose first attribute was `#[acc::name(clauses)]`.
 pub fn item(name: &str, clauses: TokenStream, item: TokenStream) -> TokenStream {
+    if clauses.to_string() == EXPANDED {
+        return item;
+    }
     expand(name, clauses, item.clone()).unwrap_or_else(|error| {
         // The plain code keeps the editor working, and spares its callers errors of their own.
         let (error, plain) = (error.into_compile_error(), without_directives(item));
@@ -37,12 +45,11 @@ fn expand(name: &str, clauses: TokenStream, item: TokenStream) -> syn::Result<To
     match &mut item {
         Item::Fn(function) => {
             function.attrs.splice(..0, own);
-            let mut directives = Directives::take(&mut function.attrs, &mut errors);
-            errors.into_result()?;
-            errors = Errors::default();
-            let as_written = function.sig.clone();
-            present::widen(&mut function.sig, &mut directives);
-            function::expand(directives, &as_written, &mut function.block, &mut errors);
+            // An `impl` around it may have type parameters, which only its own attribute shows.
+            let mut functions = Functions { is_nested: false, ..Functions::new(&mut errors) };
+            let is_self = |ident: &Ident| ident == "self" || ident == "Self";
+            functions.helpers.is_generic = mentions(function.to_token_stream(), &is_self);
+            functions.visit_item_fn_mut(function);
         }
         // A trait's declaration of a method, which must be as wide as the implementations.
         Item::Verbatim(tokens) if name == "data" => {
@@ -53,7 +60,8 @@ fn expand(name: &str, clauses: TokenStream, item: TokenStream) -> syn::Result<To
         }
         Item::Impl(_) | Item::Mod(_) | Item::Trait(_) if name == "offload" => {
             Directives::take(&mut { own }, &mut errors);
-            Functions(&mut errors).visit_item_mut(&mut item);
+            let helpers = Helpers::among(std::slice::from_ref(&item));
+            Functions { helpers, is_nested: true, errors: &mut errors }.visit_item_mut(&mut item);
         }
         _ if name == "offload" => errors
             .at(name, "`#[acc::offload]` belongs on a function, an `impl`, a trait or a `mod`"),
@@ -66,14 +74,41 @@ fn expand(name: &str, clauses: TokenStream, item: TokenStream) -> syn::Result<To
 }
 
 /// Expands the directives inside each function of an item.
-struct Functions<'a>(&'a mut Errors);
+struct Functions<'a> {
+    helpers: Helpers,
+    /// Whether they stand within the item whose attribute rustc has resolved.
+    is_nested: bool,
+    errors: &'a mut Errors,
+}
 
-impl Functions<'_> {
-    fn expand(&mut self, attributes: &[Attribute], signature: &Signature, block: &mut Block) {
-        // A function with an attribute of its own is expanded by that.
-        if attributes.iter().all(|attribute| directive_name(attribute).is_none()) {
-            function::expand(Directives::default(), signature, block, self.0);
+impl<'a> Functions<'a> {
+    fn new(errors: &'a mut Errors) -> Self {
+        Functions { helpers: Helpers::default(), is_nested: true, errors }
+    }
+
+    fn expand(
+        &mut self,
+        attributes: &mut Vec<Attribute>,
+        signature: &mut Signature,
+        block: &mut Block,
+    ) {
+        let mut errors = Errors::default();
+        let first = attributes.iter().find(|attribute| directive_name(attribute).is_some());
+        let (path, done) = (first.map(|first| first.path().clone()), hidden(EXPANDED));
+        let mut directives = Directives::take(attributes, &mut errors);
+        attributes
+            .extend(path.filter(|_| self.is_nested).map(|path| parse_quote!(#[#path(#done)])));
+        if let Err(error) = errors.into_result() {
+            return self.errors.push(error);
         }
+        let (as_written, helpers) =
+            (signature.clone(), self.helpers.within_function(signature, block));
+        present::widen(signature, &mut directives);
+        function::expand(directives, &as_written, block, helpers, self.errors);
+    }
+
+    fn with(&mut self, helpers: Helpers) -> Functions<'_> {
+        Functions { helpers, is_nested: true, errors: self.errors }
     }
 }
 
@@ -85,17 +120,33 @@ impl VisitMut for Functions<'_> {
         }
     }
 
+    fn visit_item_mod_mut(&mut self, module: &mut syn::ItemMod) {
+        let helpers =
+            module.content.as_ref().map(|(_, items)| Helpers::among(items)).unwrap_or_default();
+        visit_mut::visit_item_mod_mut(&mut self.with(helpers), module);
+    }
+
+    fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
+        visit_mut::visit_item_impl_mut(&mut self.with(self.helpers.within_impl(block)), block);
+    }
+
+    fn visit_item_trait_mut(&mut self, definition: &mut syn::ItemTrait) {
+        let mut helpers = self.helpers.with_generics(&definition.generics);
+        helpers.is_generic = true;
+        visit_mut::visit_item_trait_mut(&mut self.with(helpers), definition);
+    }
+
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
-        self.expand(&function.attrs, &function.sig, &mut function.block);
+        self.expand(&mut function.attrs, &mut function.sig, &mut function.block);
     }
 
     fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
-        self.expand(&function.attrs, &function.sig, &mut function.block);
+        self.expand(&mut function.attrs, &mut function.sig, &mut function.block);
     }
 
     fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
         match &mut function.default {
-            Some(block) => self.expand(&function.attrs, &function.sig, block),
+            Some(block) => self.expand(&mut function.attrs, &mut function.sig, block),
             None => visit_mut::visit_trait_item_fn_mut(self, function),
         }
     }
@@ -120,11 +171,6 @@ fn without_directives(tokens: TokenStream) -> TokenStream {
         }
     }
     kept.into_iter().collect()
-}
-
-/// A name that the user's code can neither see nor hide.
-fn hidden(name: impl std::fmt::Display) -> Ident {
-    Ident::new(&name.to_string(), Span::mixed_site())
 }
 
 /// The path to what generated code uses.

@@ -2,118 +2,210 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ExprForLoop;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprForLoop};
 
 use super::function::Host;
 use super::kernel::{self, names};
 use super::tuning::Tuning;
-use super::{hidden, private, private_at, shape};
-use crate::analysis::{Capture, Leaf, ParallelLoop};
-use crate::syntax::{Place, macros, unparenthesized};
+use super::{hidden, operands, private, private_at, shape};
+use crate::analysis::ir::Role;
+use crate::analysis::{Capture, Leaf, ParallelLoop, Reduction, ReductionKind};
+use crate::normalise::Pins;
+use crate::syntax::Place;
+use crate::syntax::directive::{LoopClauses, Manner};
 
-/// `nest` must be the very loop that was analysed. `plain` is its copy for the host.
-pub fn expand(
-    analysed: &ParallelLoop,
-    nest: &mut ExprForLoop,
-    mut plain: ExprForLoop,
-    Tuning { constants, hints }: Tuning,
-    host: &Host,
-) -> Expr {
-    let (private, at_for) = (private(), nest.for_token.span);
-    let location =
-        format!("{}:{}:{}", at_for.file(), at_for.start().line, at_for.start().column + 1);
-    let location = syn::LitStr::new(&location, at_for);
-    let [range, leaves, kernel, outcome] =
-        ["__range", "__leaves", "__kernel", "__outcome"].map(hidden);
-
-    let attributes = std::mem::take(&mut plain.attrs);
-    let mut header = std::mem::replace(&mut *plain.expr, Expr::Verbatim(range.to_token_stream()));
-    let mut plain = Expr::ForLoop(plain);
-    macros::close(&mut header);
-    macros::close(&mut plain);
-    let header = unparenthesized(&header);
-
-    let (shape, batch) = (shape::describe(analysed), analysed.batch());
-    let captures = analysed
-        .facts
-        .captures
-        .iter()
-        .enumerate()
-        .map(|(number, capture)| copy_capture(number, capture, host));
-    let leaf_values = shape
-        .leaves
-        .iter()
-        .map(|&(leaf, essential)| leaf_value(analysed, leaf, essential, &range, header.span()));
-    let operands = (0..analysed.facts.arrays.len()).map(|array| hidden(format!("__array{array}")));
-    let borrows = operands
-        .clone()
-        .enumerate()
-        .map(|(array, operand)| borrow(analysed, array, &operand, host));
-    let (seeds, finishes) = scalars(analysed);
-    let (results, variable_type) = (kernel::results(analysed), names::variable_type());
-    // A macro declared in the function could capture a stale copy of these. Borrowed, it cannot.
-    let locked = analysed.scalars.places().filter(|_| analysed.facts.has_foreign_macro);
-    let [lock, hint_values] = ["__lock", "__hints"].map(hidden);
-    let closure = kernel::closure(analysed, nest);
-    let (depth, views, constant) =
-        (analysed.levels.len() + 1, analysed.views.len(), &shape.constant);
-    let launch = quote_spanned!(at_for=> ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel, &#hint_values));
-
-    Expr::Verbatim(quote! {
-        #(#attributes)*
-        {
-            let #range = #header;
-            #[allow(unused, dropping_copy_types, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
-            let #outcome = {
-                use #private::{CaptureLength as _, CapturePointee as _, CaptureValue as _, ContainerMut as _, IntegerLeaf as _, LengthLeaf as _};
-                #private::device_code!(#location);
-                static __JACC_LOOP: #private::LoopSite = #private::LoopSite::new(#location, #constant);
-                struct __JaccSite;
-                impl #private::Site for __JaccSite {
-                    const LOCATION: &'static str = #location;
-                    const BATCH: u32 = #batch;
-                    #constants
-                }
-                let #hint_values = #hints;
-                let #variable_type = #private::TypeOf::variable(|| #range.clone());
-                #(#captures)*
-                let #leaves = [#(#leaf_values),*];
-                #seeds
-                #(#borrows)*
-                let #lock = (#(&mut #locked,)*);
-                let #kernel = #private::Kernel::<__JaccSite, _, _, #depth, #views>::new(#results, #closure);
-                ::core::mem::drop(#lock);
-                // SAFETY: the shape and the closure's accesses come from one walk of the body.
-                unsafe { #launch }
-            };
-            match #outcome {
-                ::core::option::Option::Some(#results) => { #finishes }
-                ::core::option::Option::None => #plain,
-            }
-        }
-    })
+/// The code around one loop's kernel, as it is being written.
+pub struct Code<'a> {
+    pub analysed: &'a ParallelLoop,
+    pub clauses: &'a LoopClauses,
+    pub pins: &'a Pins,
+    pub host: &'a Host<'a>,
+    /// What comes before the kernel, and what comes once rustc has seen its types.
+    pub before: TokenStream,
+    pub after: TokenStream,
+    /// Expressions that may each give a reason to decline the launch.
+    pub refusals: Vec<TokenStream>,
 }
 
-/// The place as the host must spell it here. Only `whole` brings a region's array back.
-fn on_host(place: &Place, whole: bool, host: &Host) -> TokenStream {
-    match host.guard_of(place) {
-        Some(guard) if !whole => guard.itself(place.span()),
-        Some(guard) if guard.exclusive => guard.contents(place.span()),
-        _ => place.to_token_stream(),
+/// The two halves of a launch.
+pub struct Launch {
+    /// An expression that gives the results, or `None` if the plain loop must run.
+    pub start: TokenStream,
+    /// A pattern for the results, and the statements that hand them to the outer variables.
+    pub results: TokenStream,
+    pub finish: TokenStream,
+}
+
+/// The variable that must hold the loop's range.
+pub fn range() -> Ident {
+    hidden("__range")
+}
+
+impl Code<'_> {
+    /// `nest` must be the very loop that was analysed.
+    pub fn launch(mut self, nest: &mut ExprForLoop, Tuning { constants, hints }: Tuning) -> Launch {
+        let (private, analysed, at_for) = (private(), self.analysed, nest.for_token.span);
+        let location =
+            format!("{}:{}:{}", at_for.file(), at_for.start().line, at_for.start().column + 1);
+        let location = syn::LitStr::new(&location, at_for);
+        let [leaves, kernel, lock, hint_values, refusal] =
+            ["__leaves", "__kernel", "__lock", "__hints", "__refusal"].map(hidden);
+
+        let (shape, range, header) =
+            (shape::describe(analysed, self.clauses), range(), nest.expr.span());
+        (0..analysed.facts.captures.len()).for_each(|number| self.copy_capture(number));
+        let leaf_values = shape
+            .leaves
+            .iter()
+            .map(|&(leaf, essential)| leaf_value(analysed, leaf, essential, &range, header));
+        self.before.extend(quote!(let #leaves = [#(#leaf_values),*];));
+        let finish = self.scalars();
+        (0..analysed.facts.arrays.len()).for_each(|array| self.borrow(array));
+
+        let (results, variable_type) = (kernel::results(analysed), names::variable_type());
+        // A macro declared in the function could capture a stale copy of these. Borrowed, it cannot.
+        let locked = analysed.scalars.places().filter(|place| {
+            analysed.facts.has_foreign_macro && !analysed.facts.arrays.contains(place)
+        });
+        let closure = kernel::closure(analysed, nest);
+        let (depth, views, constant) =
+            (analysed.levels.len() + 1, analysed.views.len(), &shape.constant);
+        let operands = (0..analysed.facts.arrays.len()).map(operands::name);
+        let launch = quote_spanned!(at_for=>
+            ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel, #refusal, &#hint_values)
+        );
+        let (batch, tentative) = (analysed.batch(), self.is_tentative());
+        let ordered = (0..analysed.facts.arrays.len())
+            .any(|array| matches!(analysed.role(array), Role::Private | Role::Scanned));
+        // It lets `forbid(unsafe_code)` see the user's promise.
+        let promise = self.clauses.independent.map(|span| quote_spanned!(span=> unsafe {}));
+        let Code { before, after, refusals, .. } = self;
+        let start = quote!({
+            use #private::choices::*;
+            #private::device_code!(#location);
+            static __JACC_LOOP: #private::LoopSite = #private::LoopSite::new(#location, #constant);
+            struct __JaccSite;
+            impl #private::Site for __JaccSite {
+                const LOCATION: &'static str = #location;
+                const BATCH: u32 = #batch;
+                const ORDERED: bool = #ordered;
+                const TENTATIVE: bool = #tentative;
+                #constants
+            }
+            #promise
+            let #hint_values = #hints;
+            let #variable_type = #private::TypeOf::variable(|| #range.clone());
+            #before
+            let #lock = (#(&mut #locked,)*);
+            let #kernel = #private::Kernel::<__JaccSite, _, _, #depth, #views>::new(#results, #closure);
+            ::core::mem::drop(#lock);
+            #after
+            let #refusal = ::core::option::Option::None #(.or(#refusals))*;
+            // SAFETY: the shape and the closure's accesses come from one walk of the body.
+            unsafe { #launch }
+        });
+        Launch { start, results, finish }
+    }
+
+    pub fn is_tentative(&self) -> bool {
+        self.clauses.manner == Manner::Kernels
+    }
+
+    /// Whether a type that does not fit is a compile error. If not, the launch declines.
+    pub fn knows_types(&self) -> bool {
+        !self.is_tentative() && !self.host.helpers.is_generic
+    }
+
+    /// The place as the host must spell it here. Only `whole` brings a region's array back.
+    pub fn on_host(&self, place: &Place, whole: bool) -> TokenStream {
+        match self.host.guard_of(place) {
+            Some(guard) if !whole => guard.itself(place.span()),
+            Some(guard) if guard.exclusive => guard.contents(place.span()),
+            _ => place.to_token_stream(),
+        }
+    }
+
+    /// Has rustc, or else the launch, check that what `stand_in` stands for can go to a device.
+    pub fn require_usable(&mut self, stand_in: &Ident, usage: &str, span: Span) {
+        let (private, usage) = (private_at(span), Ident::new(usage, span));
+        match self.is_tentative() {
+            true => self.refusals.push(probe(&stand_in.to_token_stream(), "__jacc_refusal", span)),
+            false => self.before.extend(
+                quote_spanned!(span=> #private::usable::<#private::#usage, _>(&(#stand_in));),
+            ),
+        }
+    }
+
+    fn copy_capture(&mut self, number: usize) {
+        let facts = &self.analysed.facts;
+        let (Capture { place, length }, name) = (&facts.captures[number], names::capture(number));
+        let is_stale = self.host.guard_of(place).is_some_and(|guard| guard.exclusive);
+        let (method, whole) = match length {
+            true => ("__jacc_length", false),
+            false if facts.maybe_slices.contains(&number) => ("__jacc_whole", !is_stale),
+            false => ("__jacc_value", true),
+        };
+        let copy = probe(&self.on_host(place, whole), method, place.span());
+        self.before.extend(quote!(let #name = #copy;));
+        self.require_usable(&name, "AsValue", place.span());
+    }
+
+    /// Sets up the results, and gives the code that hands them to the outer variables.
+    fn scalars(&mut self) -> TokenStream {
+        let (scalars, mut finishes) = (&self.analysed.scalars, TokenStream::new());
+        let mut results = (0..).map(names::result);
+        for (reduction, result) in scalars.reductions.iter().zip(&mut results) {
+            let (seed, place) = (self.seed(reduction), &reduction.place);
+            self.before.extend(quote!(let #result = #seed;));
+            if !matches!(reduction.kind, ReductionKind::Scan) {
+                finishes.extend(quote!(#result.finish(&mut #place);));
+            }
+        }
+        for (name, result) in scalars.privates.iter().zip(results) {
+            let (private, variable, value) = (private(), &name.ident, hidden("__value"));
+            let finish = quote!(if let ::core::option::Option::Some(#value) = #result.finish() { #variable = #value; });
+            self.before.extend(quote! {
+                // SAFETY: rustc checks that the body assigns the variable's stand-in before each use.
+                let #result = unsafe { #private::Last::unassigned() };
+                // This does nothing but tell rustc the type.
+                #finish
+            });
+            finishes.extend(quote!(#[allow(unused_assignments)] #finish));
+        }
+        finishes
+    }
+
+    /// What each thread's share of a reduction starts from.
+    fn seed(&self, Reduction { operator, place, kind }: &Reduction) -> TokenStream {
+        let span = place.span();
+        let (private, operator) = (private_at(span), format_ident!("{operator:?}", span = span));
+        let subject =
+            quote_spanned!(span=> (#private::TypeOf::<#private::#operator>::INFERRED, &#place));
+        let primitive = match self.knows_types() {
+            true => quote_spanned!(span=> #private::seed::<#private::#operator, _>(&#place)),
+            false => probe(&subject, "__jacc_generic_seed", span),
+        };
+        match kind {
+            ReductionKind::Inferred => primitive,
+            ReductionKind::Listed(combiner) => {
+                quote_spanned!(span=> (&&#private::Probe(&#subject)).__jacc_seed(#combiner))
+            }
+            ReductionKind::Chain(combiner) => {
+                quote_spanned!(span=> #private::Custom::<#private::#operator, _, _>::seed(&#place, #combiner))
+            }
+            ReductionKind::Scan => {
+                let view = self.analysed.whole_view(place);
+                quote!(#private::Running::<_, _, #view>(#primitive))
+            }
+        }
     }
 }
 
-fn probe(value: &TokenStream, method: &str, span: Span) -> TokenStream {
+/// Asks for whichever `method` suits the value's type. See `jacc_rt::capture`.
+pub fn probe(value: &TokenStream, method: &str, span: Span) -> TokenStream {
     let (private, method) = (private_at(span), Ident::new(method, span));
-    quote_spanned!(span=> (&&#private::Probe(&#value)).#method())
-}
-
-fn copy_capture(number: usize, Capture { place, length }: &Capture, host: &Host) -> TokenStream {
-    let method = if *length { "__jacc_capture_length" } else { "__jacc_capture" };
-    let (name, copy) =
-        (names::capture(number), probe(&on_host(place, !length, host), method, place.span()));
-    quote!(let #name = #copy;)
+    quote_spanned!(span=> (&&&&&#private::Probe(&#value)).#method())
 }
 
 fn leaf_value(
@@ -151,7 +243,7 @@ fn leaf_value(
             }
             Leaf::Constant { path, length: false } => (path.to_token_stream(), path.span()),
             Leaf::Constant { path, length: true } => {
-                let copy = probe(&path.to_token_stream(), "__jacc_capture_length", path.span());
+                let copy = probe(&path.to_token_stream(), "__jacc_length", path.span());
                 (quote!(#copy.get()), path.span())
             }
             Leaf::Cast(inner, ty) => {
@@ -173,40 +265,4 @@ fn leaf_value(
         (false, false) => probe(&value, "__jacc_leaf", span),
         (false, true) => probe(&value, "__jacc_length_leaf", span),
     }
-}
-
-fn borrow(analysed: &ParallelLoop, array: usize, operand: &Ident, host: &Host) -> TokenStream {
-    let place = &analysed.facts.arrays[array];
-    let (span, ty) = (place.span(), names::element_type(array));
-    let (private, place) = (private_at(span), on_host(place, false, host));
-    let borrowed = match analysed.facts.is_written(array) {
-        true => quote_spanned!(span=> { #private::exactly(&#place); #place.__jacc_write() }),
-        false => quote_spanned!(span=> #private::read(&#place)),
-    };
-    quote!(let (#operand, #ty) = #borrowed;)
-}
-
-/// The code that sets up the results, and that which hands them to the outer variables.
-fn scalars(analysed: &ParallelLoop) -> (TokenStream, TokenStream) {
-    let (mut seeds, mut finishes) = (TokenStream::new(), TokenStream::new());
-    let mut results = (0..).map(names::result);
-    for ((operator, place), result) in analysed.scalars.reductions.iter().zip(&mut results) {
-        let (private, operator) =
-            (private_at(place.span()), format_ident!("{operator:?}", span = place.span()));
-        let seed = quote_spanned!(place.span()=> #private::seed::<#private::#operator, _>(&#place));
-        seeds.extend(quote!(let #result = #seed;));
-        finishes.extend(quote!(#result.finish(&mut #place);));
-    }
-    for (name, result) in analysed.scalars.privates.iter().zip(results) {
-        let (private, variable, value) = (private(), &name.ident, hidden("__value"));
-        let finish = quote!(if let ::core::option::Option::Some(#value) = #result.finish() { #variable = #value; });
-        seeds.extend(quote! {
-            // SAFETY: rustc checks that the body assigns the variable's stand-in before each use.
-            let #result = unsafe { #private::Last::unassigned() };
-            // This does nothing but tell rustc the type.
-            #finish
-        });
-        finishes.extend(quote!(#[allow(unused_assignments)] #finish));
-    }
-    (seeds, finishes)
 }

@@ -6,8 +6,10 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::private;
-use crate::analysis::ir::{Bounds, Condition, Index};
-use crate::analysis::{Access, ParallelLoop, position_or_push};
+use crate::analysis::ir::{Bounds, Condition, Index, Role};
+use crate::analysis::{Access, Form, ParallelLoop};
+use crate::syntax::directive::{LoopClauses, Manner};
+use crate::syntax::position_or_push;
 
 /// The constant, and the leaves that it refers to.
 pub struct Shape {
@@ -16,7 +18,7 @@ pub struct Shape {
     pub leaves: Vec<(usize, bool)>,
 }
 
-pub fn describe(analysed: &ParallelLoop) -> Shape {
+pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
     let ParallelLoop { facts, views, .. } = analysed;
     let mut writer = Writer { leaves: Vec::new(), essential: Vec::new(), in_essential: true };
     let outermost =
@@ -24,46 +26,94 @@ pub fn describe(analysed: &ParallelLoop) -> Shape {
     let bounds = [&outermost].into_iter().chain(analysed.levels.iter().map(|level| &level.bounds));
     let levels: Vec<_> = bounds.map(|bounds| writer.bounds(bounds)).collect();
 
-    let mut described = HashSet::new();
-    let accesses = facts.accesses.iter().zip(&analysed.view_of);
-    let distinct = accesses.filter(|(access, _)| {
-        described.insert((
-            access.array,
-            access.effect,
-            access.speculative,
-            &access.index,
-            &access.guard,
+    let guard = |writer: &mut Writer, guard: &[Condition]| {
+        let collapsed = |condition: &&Condition| matches!(condition, Condition::ForEach(depth, _) if *depth < levels.len());
+        writer.condition(&Condition::All(
+            guard.iter().filter(|condition| !collapsed(condition)).cloned().collect(),
         ))
+    };
+    let vouched_levels = match (clauses.independent, clauses.manner) {
+        (None, Manner::Parallel | Manner::Kernels) => 0,
+        _ => clauses.collapse.as_ref().map_or(1, |_| levels.len()),
+    };
+
+    // Those to private arrays refer to each other by position.
+    let keeps_all = (0..facts.arrays.len()).any(|array| analysed.role(array) == Role::Private);
+    let mut described = HashSet::new();
+    let distinct = facts.accesses.iter().zip(&analysed.view_of).filter(|(access, _)| {
+        let Access { array, effect, index, rows, form, separate_field, speculative, guard, .. } =
+            access;
+        described.insert((array, effect, index, rows, form, separate_field, speculative, guard))
+            || keeps_all
     });
     let access = |(access, &view): (&Access, &usize)| {
-        let (Access { effect, index, guard, speculative, .. }, checked) =
+        let (Access { array, effect, speculative, separate_field, .. }, checked) =
             (access, access.is_checked());
-        writer.in_essential = !checked || facts.is_written(views[view]);
-        let index = writer.index(index);
+        let is_divided = facts.is_written(*array) && analysed.role(*array) == Role::Divided;
+        writer.in_essential = !checked || (is_divided && vouched_levels == 0 && !separate_field);
+        let index: Vec<_> = access.index.iter().map(|index| writer.index(index)).collect();
+        let rows: Vec<_> = access
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(depth, row)| {
+                writer.in_essential = access.proves_row(depth);
+                let (checked, index) = (!writer.in_essential, writer.index(row));
+                quote!(RowIndex { index: #index, checked: #checked })
+            })
+            .collect();
         writer.in_essential = !checked;
-        let collapsed = |condition: &&Condition| matches!(condition, Condition::ForEach(depth, _) if *depth < levels.len());
-        let guard = writer.condition(&Condition::All(
-            guard.iter().filter(|condition| !collapsed(condition)).cloned().collect(),
-        ));
-        let effect = format_ident!("{effect:?}");
-        quote!(Access { view: #view, effect: Effect::#effect, checked: #checked, speculative: #speculative, index: #index, guard: #guard })
+        let (guard, effect) = (guard(&mut writer, &access.guard), format_ident!("{effect:?}"));
+        let bounds_only = access.form == Form::Bounds;
+        let written_by = access
+            .written_by
+            .as_ref()
+            .map_or(quote!(None), |writers| quote!(Some(&[#(#writers),*])));
+        quote!(Access {
+            view: #view, effect: Effect::#effect, checked: #checked, speculative: #speculative,
+            index: &[#(#index),*], rows: &[#(#rows),*], bounds_only: #bounds_only,
+            separate_field: #separate_field, written_by: #written_by, guard: #guard,
+        })
     };
     let accesses: Vec<_> = distinct.map(access).collect();
 
+    writer.in_essential = true;
+    let mut required = HashSet::new();
+    let unchecked = facts
+        .requirements
+        .iter()
+        .filter(|it| !it.is_checked && required.insert((&it.guard, &it.condition)));
+    let requirements: Vec<_> = unchecked
+        .map(|requirement| {
+            let (guard, condition) =
+                (guard(&mut writer, &requirement.guard), writer.condition(&requirement.condition));
+            quote!(Requirement { guard: #guard, condition: #condition })
+        })
+        .collect();
+
     let imperfect = analysed.levels.iter().any(|level| level.has_prologue);
     let open_ended = analysed.is_open_ended();
-    let short_circuits = facts.short_circuits;
-    let (private, arrays) = (private(), facts.arrays.iter().map(ToString::to_string));
+    let (short_circuits, tentative) = (facts.short_circuits, clauses.manner == Manner::Kernels);
+    let arrays = facts.arrays.iter().enumerate().map(|(array, place)| {
+        let (name, role) =
+            (place.to_string(), format_ident!("{}", format!("{:?}", analysed.role(array))));
+        quote!(ArrayShape { name: #name, role: Role::#role })
+    });
+    let private = private();
     let constant = quote!({
+        use ::core::option::Option::{None, Some};
         use #private::shape::*;
         &LoopShape {
             levels: &[#(#levels),*],
             imperfect: #imperfect,
             open_ended: #open_ended,
             short_circuits: #short_circuits,
+            tentative: #tentative,
+            vouched_levels: #vouched_levels,
             arrays: &[#(#arrays),*],
             views: &[#(#views),*],
             accesses: &[#(#accesses),*],
+            requirements: &[#(#requirements),*],
         }
     });
     Shape {

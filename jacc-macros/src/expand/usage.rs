@@ -3,14 +3,9 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
+use crate::syntax::methods::reads_a_slice;
 use crate::syntax::resident::{Access, Resident};
 use crate::syntax::{Name, Place, assigns, macros, measured, unparenthesized};
-
-/// Slice methods that cannot change the array.
-const READING_METHODS: [&str; 11] = [
-    "iter", "to_vec", "clone", "first", "last", "get", "windows", "chunks", "as_slice", "contains",
-    "as_ptr",
-];
 
 /// Those that show that the array is meant to change, though nothing else may.
 const WRITING_METHODS: [&str; 2] = ["as_mut_ptr", "as_mut_device_ptr"];
@@ -102,7 +97,7 @@ impl<'a> Visit<'a> for UsageFinder<'_> {
                 self.usage.writes |= self.is_within(&borrow.expr)
             }
             Expr::Reference(borrow) => return self.visit_reader(&borrow.expr),
-            Expr::MethodCall(call) if READING_METHODS.iter().any(|name| call.method == name) => {
+            Expr::MethodCall(call) if reads_a_slice(&call.method) => {
                 call.args.iter().for_each(|argument| self.visit_expr(argument));
                 return self.visit_reader(&call.receiver);
             }

@@ -1,13 +1,31 @@
 //! Reads the user's code: directives, names, places, and the arguments of macros.
 
 pub mod directive;
+mod free;
+pub mod helpers;
+pub mod intrinsic;
 pub mod macros;
+pub mod methods;
 mod place;
 pub mod resident;
+pub mod update;
+pub mod variables;
 
+pub use free::free_names;
+use intrinsic::Intrinsic;
 pub use place::{Name, Place, bindings};
+use proc_macro2::{Ident, Span};
+use quote::ToTokens;
 use syn::Expr;
 use syn::visit::{self, Visit};
+
+pub const INTEGER_TYPES: [&str; 12] =
+    ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
+
+/// A name that the user's code can neither see nor hide.
+pub fn hidden(name: impl std::fmt::Display) -> Ident {
+    Ident::new(&name.to_string(), Span::mixed_site())
+}
 
 /// The expression without the parentheses around it.
 pub fn unparenthesized(mut expr: &Expr) -> &Expr {
@@ -58,6 +76,12 @@ pub fn is_arithmetic(expr: &Expr) -> bool {
                         .any(|name| call.method == name)
                 }
                 Expr::Block(block) => block.label.is_none(),
+                Expr::Call(_) => match intrinsic::of(expr) {
+                    Some((Intrinsic::Signature, _)) => return,
+                    Some((Intrinsic::InBounds, _)) => return,
+                    other => other.is_some_and(|(intrinsic, _)| intrinsic.is_arithmetic()),
+                },
+                Expr::Array(_) => true,
                 Expr::Lit(_) | Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Cast(_) => {
                     true
                 }
@@ -81,6 +105,84 @@ pub fn measured(expr: &Expr) -> Option<&Expr> {
             Some(&call.receiver)
         }
         _ => None,
+    }
+}
+
+/// Whether the call asks an `ndarray` array for its shape.
+pub fn asks_shape(call: &syn::ExprMethodCall) -> bool {
+    call.args.is_empty() && ["dim", "nrows", "ncols"].iter().any(|name| call.method == name)
+}
+
+/// The expressions of an index: one, or several in `[i, j]` or `(i, j)`.
+pub fn coordinates(index: &Expr) -> Vec<&Expr> {
+    match unparenthesized(index) {
+        Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+            elems.iter().collect()
+        }
+        _ => vec![index],
+    }
+}
+
+/// The value of an integer literal.
+pub fn literal(expr: &Expr) -> Option<i128> {
+    match unparenthesized(expr) {
+        Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(value), .. }) => value.base10_parse().ok(),
+        _ => None,
+    }
+}
+
+/// The statements as an expression.
+pub fn block_of(stmts: Vec<syn::Stmt>) -> Expr {
+    let block = syn::Block { brace_token: Default::default(), stmts };
+    Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
+}
+
+/// Whether `test` holds for `expr` or for any expression within it.
+pub fn contains(expr: &Expr, test: impl FnMut(&Expr) -> bool) -> bool {
+    struct Finder<F>(F, bool);
+    impl<F: FnMut(&Expr) -> bool> Visit<'_> for Finder<F> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 = self.1 || (self.0)(expr);
+            visit::visit_expr(self, expr);
+        }
+    }
+    let mut finder = Finder(test, false);
+    finder.visit_expr(expr);
+    finder.1
+}
+
+/// The variable that a place expression such as `*a.b[i]` starts from.
+pub fn root(expr: &Expr) -> Option<Name> {
+    match unparenthesized(expr) {
+        Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Index(syn::ExprIndex { expr: inner, .. })
+        | Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr: inner, .. }) => root(inner),
+        expr => Name::of(expr),
+    }
+}
+
+/// The left side of `=`, `+=` or their kin.
+pub fn assigned(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::Assign(assign) => Some(&assign.left),
+        Expr::Binary(binary) if assigns(&binary.op) => Some(&binary.left),
+        _ => None,
+    }
+}
+
+pub fn position_or_push<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
+/// Turns `Foo { x }` into `Foo { x: … }` if `x` has been rewritten.
+pub fn spell_out(field: &mut syn::FieldValue) {
+    if field.colon_token.is_none()
+        && field.expr.to_token_stream().to_string() != field.member.to_token_stream().to_string()
+    {
+        field.colon_token = Some(Default::default());
     }
 }
 

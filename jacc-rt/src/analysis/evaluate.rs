@@ -7,7 +7,7 @@
 use jacc_kernels::Extent;
 
 use super::form::{Form, LIMIT, Region};
-use super::shape::{Access, Bounds, Condition, Expr, IntegerType, Leaf, Operator};
+use super::shape::{Bounds, Condition, Expr, IntegerType, Leaf, Operator};
 
 /// Past this many cases, precision is given up for speed.
 const MAX_CASES: usize = 64;
@@ -28,13 +28,12 @@ type Type = Option<IntegerType>;
 pub struct Evaluator<'a>(pub &'a [Leaf]);
 
 impl Evaluator<'_> {
-    /// Cases that cover every index that `access` uses within `region`.
-    pub fn indices(self, access: &Access, region: Region) -> Vec<Case> {
-        let regions = self.satisfying(&access.guard, true, region);
-        let evaluate = |region| self.evaluate(&access.index, Some(IntegerType::INDEX), region);
+    /// Cases that cover every value of `index` within `region`.
+    pub fn index(self, index: &Expr, region: Region) -> impl Iterator<Item = Case> {
+        let cases = self.evaluate(index, Some(IntegerType::INDEX), region);
         // Within this, a negative value wraps to an index that no array has.
         let limit = LIMIT.min(isize::MAX as i128);
-        regions.into_iter().flat_map(evaluate).map(|case| case.within(-limit..=limit)).collect()
+        cases.into_iter().map(move |case| case.within(-limit..=limit))
     }
 
     /// The iterations of a loop at `depth` that stands in `region`. `None` if there are none.
@@ -65,7 +64,7 @@ impl Evaluator<'_> {
     }
 
     /// Regions that cover the part of `region` where `condition` is `wanted`.
-    fn satisfying(self, condition: &Condition, wanted: bool, region: Region) -> Vec<Region> {
+    pub fn satisfying(self, condition: &Condition, wanted: bool, region: Region) -> Vec<Region> {
         match condition {
             Condition::Unknown => vec![region.inexact()],
             Condition::Not(inner) => self.satisfying(inner, !wanted, region),
@@ -128,6 +127,10 @@ impl Evaluator<'_> {
             Expr::Variable(depth) => region.types[depth],
             Expr::Cast(_, ty) => Some(ty),
             Expr::Binary(Operator::Shl | Operator::Shr, left, _) => self.type_of(left, region),
+            Expr::Binary(Operator::Count | Operator::CountInclusive, ..) => {
+                Some(IntegerType::INDEX)
+            }
+            Expr::Binary(Operator::Like, _, like) => self.type_of(like, region),
             Expr::Binary(_, a, b) | Expr::Select(_, a, b) => {
                 self.type_of(a, region).or_else(|| self.type_of(b, region))
             }
@@ -167,7 +170,16 @@ impl Evaluator<'_> {
                     regions.into_iter().flat_map(move |region| self.evaluate(branch, ty, region))
                 })
                 .collect(),
+            Expr::Binary(Operator::Like, value, _) => {
+                self.evaluate_exactly(value, Some(IntegerType::INDEX), region)
+            }
             Expr::Binary(operator, left, right) => {
+                let ty = match operator {
+                    Operator::Count | Operator::CountInclusive => {
+                        self.type_of(left, &region).or(self.type_of(right, &region))
+                    }
+                    _ => ty,
+                };
                 let right_type = match operator {
                     Operator::Shl | Operator::Shr => self.type_of(right, &region),
                     _ => ty,
@@ -283,6 +295,26 @@ fn apply(
         Operator::Max => choose(right.clone(), left.clone()),
         Operator::SaturatingSub if ty?.signed => None,
         Operator::SaturatingSub => choose(Form::constant(0), left.clone().minus(&right)?),
+        Operator::Count | Operator::CountInclusive => {
+            let last = Form::constant((operator == Operator::CountInclusive).into());
+            let count = right.clone().minus(&left)?.plus(&last)?;
+            apply(Operator::Max, count, Form::constant(0), ty, region)
+        }
+        Operator::Between => {
+            // It moves as both bounds do, and the rest is a spread.
+            let mut base = Form::default();
+            for ((slope, a), b) in base.slopes.iter_mut().zip(left.slopes).zip(right.slopes) {
+                *slope = 0.clamp(a.min(b), a.max(b));
+            }
+            let (low, _) = left.clone().minus(&base)?.limits(&region)?;
+            let (_, end) = right.clone().minus(&base)?.limits(&region)?;
+            if low >= end {
+                Some(Vec::new())
+            } else {
+                whole(base.plus(&Form::between(low, end - 1)?)?)
+            }
+        }
+        Operator::Like => unreachable!("it does not evaluate both sides"),
         Operator::Div | Operator::Shr => {
             let (low, high) = left.limits(&region)?;
             let (low, high) = if operator == Operator::Shr {

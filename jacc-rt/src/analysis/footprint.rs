@@ -6,7 +6,7 @@ use super::shape::Effect;
 use super::{Instance, Nest};
 use crate::sets::{IndexSet, Span, hull};
 
-/// What a box of iterations does to the arrays.
+/// What a box of iterations does to the arrays, in [words](crate::engine::HostArray).
 #[derive(Debug)]
 pub struct Footprint {
     /// By array, the elements whose values must be there beforehand.
@@ -19,24 +19,22 @@ pub struct Footprint {
 
 impl Instance {
     /// The footprint of the iterations of `nest` that lie in `space`.
-    pub fn footprint(&self, nest: &Nest, space: &[Extent]) -> Footprint {
+    /// Nothing is written while `summing`.
+    pub fn footprint(&self, nest: &Nest, space: &[Extent], summing: bool) -> Footprint {
         let mut region = nest.region;
         for (extent, &part) in region.extents.iter_mut().zip(space) {
             *extent = Some(part);
         }
-        let nothing = vec![IndexSet::default(); self.lens.len()];
+        let nothing = vec![IndexSet::default(); self.layouts.len()];
         let (mut reads, mut writes, mut overwrites) = (nothing.clone(), nothing.clone(), nothing);
         let mut reach: Vec<Option<Span>> = vec![None; self.shape.views.len()];
         for access in self.shape.accesses {
             let array = self.array_of(access);
-            let whole = 0..self.lens[array] as i64;
-            for case in self.evaluator().indices(access, region) {
-                let (touched, exact) = match &case.form {
-                    Some(form) => {
-                        (form.values(&case.region).clipped(&whole), form.spreads.is_empty())
-                    }
-                    None => (IndexSet::from(whole.clone()), false),
-                };
+            if access.bounds_only || (summing && access.effect != Effect::Read) {
+                continue;
+            }
+            for touch in self.touches(access, region) {
+                let touched = touch.words(&self.layouts[array]);
                 if touched.is_empty() {
                     continue;
                 }
@@ -45,7 +43,7 @@ impl Instance {
                 *reach = Some(reach.as_ref().map_or(span.clone(), |so_far| hull(so_far, &span)));
                 let add_to = |sets: &mut [IndexSet]| sets[array] = sets[array].union(&touched);
                 match access.effect {
-                    Effect::Overwrite if exact && case.region.exact => add_to(&mut overwrites),
+                    Effect::Overwrite if touch.is_exact() => add_to(&mut overwrites),
                     Effect::Overwrite => {}
                     Effect::Read | Effect::Update => add_to(&mut reads),
                 }

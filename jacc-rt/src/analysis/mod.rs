@@ -6,22 +6,30 @@ mod dependence;
 mod evaluate;
 mod footprint;
 mod form;
+mod independence;
+mod layout;
+mod private;
 pub mod shape;
+mod touch;
 
 use jacc_kernels::Extent;
 
-use evaluate::{Case, Evaluator};
+use evaluate::Evaluator;
 pub use footprint::Footprint;
-use form::{Form, LIMIT, Region};
-use shape::{Access, Effect, Leaf, LoopShape};
+use form::{LIMIT, Region};
+pub use layout::{Axis, Layout, MAX_ROWS};
+use shape::{Access, Effect, Leaf, LoopShape, Requirement, Role};
+use touch::{Bounded, Touch};
 
 /// Everything that the analysis of one launch depends on.
 #[derive(Debug)]
 pub struct Instance {
     pub shape: &'static LoopShape,
     pub leaves: Vec<Leaf>,
-    /// The length of each array.
-    pub lens: Vec<usize>,
+    /// By array.
+    pub layouts: Vec<Layout>,
+    /// Whether each thread, and each device, must run consecutive iterations.
+    pub ordered: bool,
 }
 
 /// How a loop may run.
@@ -46,6 +54,10 @@ pub struct Nest {
     pub independent_levels: usize,
     /// Whether even the checked accesses are all in bounds.
     pub in_bounds: bool,
+    /// Whether it can be shared among devices: no two iterations may write one cell.
+    pub divisible: bool,
+    /// See [`Instance::ordered`].
+    pub ordered: bool,
     /// The access that work is laid out by.
     pub anchor: Option<Anchor>,
     region: Region,
@@ -54,7 +66,7 @@ pub struct Nest {
 /// A write if there is one, or else a read, whose index moves with the loops.
 #[derive(Debug)]
 pub struct Anchor {
-    /// The length of its array.
+    /// The number of cells in its array.
     pub len: i64,
     /// Its least index.
     pub first: i64,
@@ -77,24 +89,35 @@ impl Instance {
 
     fn nest(&self) -> Result<Nest, Verdict> {
         let (space, region) = self.space()?;
+        for requirement in self.shape.requirements {
+            self.check_requirement(requirement, region)?;
+        }
         let mut uses = Vec::new();
         for access in self.shape.accesses {
-            uses.extend(
-                self.evaluator().indices(access, region).into_iter().map(|case| (access, case)),
-            );
+            uses.extend(self.touches(access, region).into_iter().map(|touch| (access, touch)));
         }
         let mut in_bounds = true;
-        for (access, case) in &uses {
-            in_bounds &= self.check_bounds(access, case)?;
+        for (access, touch) in &uses {
+            in_bounds &= self.check_bounds(access, touch)?;
         }
-        let independent_levels = self.independent_levels(&uses)?;
+        uses.retain(|(access, _)| !access.bounds_only);
+        self.check_private_arrays(region)?;
+        let (independent_levels, divisible) = self.independence(&uses)?;
         let anchor = |written: bool| {
             let mut candidates =
                 uses.iter().filter(|(access, _)| (access.effect != Effect::Read) == written);
-            candidates.find_map(|(access, case)| self.anchor(access, case))
+            candidates.find_map(|(access, touch)| self.anchor(access, touch))
         };
         let anchor = anchor(true).or_else(|| anchor(false));
-        Ok(Nest { space, independent_levels, in_bounds, anchor, region })
+        Ok(Nest {
+            space,
+            independent_levels,
+            in_bounds,
+            divisible,
+            ordered: self.ordered,
+            anchor,
+            region,
+        })
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
@@ -121,80 +144,56 @@ impl Instance {
             }
             space.push(extent);
         }
-        if self.lens.iter().any(|&len| len as i128 > LIMIT) {
+        if self.layouts.iter().any(|layout| layout.cells() > LIMIT) {
             return Err(too_large());
         }
         Ok((space, region))
     }
 
-    /// Whether the case is in bounds. It has to be, if the kernel does not check it.
-    fn check_bounds(&self, access: &Access, case: &Case) -> Result<bool, Verdict> {
-        let array = self.array_of(access);
-        match case.form.as_ref().and_then(|form| form.limits(&case.region)) {
-            Some((low, high)) if low >= 0 && high < self.lens[array] as i128 => Ok(true),
+    /// Whether the access is in bounds. It has to be, if the kernel does not check it.
+    fn check_bounds(&self, access: &Access, touch: &Touch) -> Result<bool, Verdict> {
+        let name = self.shape.arrays[self.array_of(access)].name;
+        match touch.bounds {
+            Bounded::Within => Ok(true),
             _ if access.speculative && !self.shape.is_repeatable() => {
                 Err(Verdict::InOrder(format!(
-                    "an index of `{}` may be out of bounds once `&&` or `||` has its answer; \
-                 if it never is, reduce with `&=` or `|=`",
-                    self.shape.arrays[array]
+                    "an index of `{name}` may be out of bounds once `&&` or `||` has its answer; \
+                     if it never is, reduce with `&=` or `|=`"
                 )))
             }
-            _ if access.checked => Ok(false),
-            Some(_) if case.region.exact => Err(Verdict::Plain),
-            _ => Err(self.may_wrap(array)),
+            Bounded::Checked => Ok(false),
+            Bounded::Beyond => Err(Verdict::Plain),
+            Bounded::Unknown => Err(Verdict::InOrder(format!(
+                "an index of `{name}`, or a condition on it, may overflow"
+            ))),
         }
     }
 
-    fn may_wrap(&self, array: usize) -> Verdict {
-        Verdict::InOrder(format!(
-            "an index of `{}`, or a condition on it, may overflow",
-            self.shape.arrays[array]
-        ))
-    }
-
-    fn independent_levels(&self, uses: &[(&Access, Case)]) -> Result<usize, Verdict> {
-        let depth = self.shape.levels.len();
-        let mut levels = depth;
-        for (write, written) in uses.iter().filter(|(access, _)| access.effect != Effect::Read) {
-            let array = self.array_of(write);
-            let as_use = |case| known(case).ok_or_else(|| self.may_wrap(array));
-            for (_, other) in uses.iter().filter(|(access, _)| self.array_of(access) == array) {
-                let (a, b) = (as_use(written)?, as_use(other)?);
-                levels =
-                    (0..levels).find(|&level| dependence::may_meet(a, b, level)).unwrap_or(levels);
-                // A GPU's third axis walks all but the two innermost loops, in no order.
-                if levels < depth.saturating_sub(2).max(1) {
-                    let name = self.shape.arrays[array];
-                    let reason = format!(
-                        "an iteration may use an element of `{name}` that another one writes"
-                    );
-                    return Err(Verdict::InOrder(reason));
-                }
-            }
+    fn check_requirement(&self, requirement: &Requirement, region: Region) -> Result<(), Verdict> {
+        let evaluator = self.evaluator();
+        let fails = |&region: &Region| {
+            !evaluator.satisfying(&requirement.condition, false, region).is_empty()
+        };
+        match evaluator.satisfying(&requirement.guard, true, region).into_iter().find(fails) {
+            None => Ok(()),
+            Some(region) if region.exact => Err(Verdict::Plain),
+            Some(_) => Err(Verdict::InOrder("a condition on a slice may overflow".into())),
         }
-        Ok(levels)
     }
 
-    fn anchor(&self, access: &Access, case: &Case) -> Option<Anchor> {
-        let (form, region) = known(case)?;
+    fn anchor(&self, access: &Access, touch: &Touch) -> Option<Anchor> {
+        let (form, region) = touch.known()?;
         let strides: Vec<i64> =
             form.slopes[..self.shape.levels.len()].iter().map(|&slope| slope as i64).collect();
         let (first, _) = form.limits(region)?;
-        let len = self.lens[self.array_of(access)] as i64;
-        strides.iter().any(|&stride| stride != 0).then_some(Anchor {
-            len,
+        let array = self.array_of(access);
+        let moves = strides.iter().any(|&stride| stride != 0);
+        (moves && self.shape.arrays[array].role == Role::Divided).then_some(Anchor {
+            len: self.layouts[array].cells() as i64,
             first: first as i64,
             strides,
         })
     }
-}
-
-/// The case's form, if it is known and small enough for sums of its products to fit an `i128`.
-fn known(case: &Case) -> Option<(&Form, &Region)> {
-    let form = case.form.as_ref()?;
-    let strides = form.spreads.iter().map(|spread| &spread.stride);
-    let small = form.slopes.iter().chain(strides).all(|slope| (-LIMIT..=LIMIT).contains(slope));
-    small.then_some((form, &case.region))
 }
 
 #[cfg(test)]
@@ -203,6 +202,14 @@ impl Nest {
         let (space, strides) =
             levels.iter().map(|&(end, stride)| (Extent { start: 0, end }, stride)).unzip();
         let anchor = Some(Anchor { len: 0, first: 0, strides });
-        Nest { space, independent_levels, in_bounds: true, anchor, region: Region::POINT }
+        Nest {
+            space,
+            independent_levels,
+            in_bounds: true,
+            divisible: true,
+            ordered: false,
+            anchor,
+            region: Region::POINT,
+        }
     }
 }

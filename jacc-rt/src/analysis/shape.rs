@@ -17,19 +17,72 @@ pub struct LoopShape {
     /// Whether it has a reduction like `all = all && x`. A thread cannot know that an earlier
     /// iteration has settled that, so it may evaluate an `x` that the plain loop skips.
     pub short_circuits: bool,
-    /// The name of each array in the source.
-    pub arrays: &'static [&'static str],
+    /// Whether it is to run in order, unremarked, unless it is proved parallel.
+    pub tentative: bool,
+    /// How many of the levels the user has declared independent.
+    pub vouched_levels: usize,
+    /// The arrays that it uses.
+    pub arrays: &'static [ArrayShape],
     /// For each view, its array. All accesses through a view find their elements in one buffer.
     pub views: &'static [usize],
     /// The body's accesses.
     pub accesses: &'static [Access],
+    /// What the kernel takes for granted, and the plain loop panics without.
+    pub requirements: &'static [Requirement],
 }
 
 impl LoopShape {
+    /// A loop with nothing in it, for others to take their unset fields from.
+    pub const EMPTY: Self = LoopShape {
+        levels: &[],
+        imperfect: false,
+        open_ended: false,
+        short_circuits: false,
+        tentative: false,
+        vouched_levels: 0,
+        arrays: &[],
+        views: &[],
+        accesses: &[],
+        requirements: &[],
+    };
+
     /// Whether the plain loop could start again after a launch, because that changes no array.
     pub(crate) fn is_repeatable(&self) -> bool {
         self.accesses.iter().all(|access| access.effect == Effect::Read)
     }
+}
+
+/// One array of a loop.
+#[derive(Debug)]
+pub struct ArrayShape {
+    /// What the source calls it.
+    pub name: &'static str,
+    /// How iterations share it.
+    pub role: Role,
+}
+
+/// How the iterations of a loop share an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// What one writes, no other uses.
+    Divided,
+    /// They all use it atomically, and some use what they find there.
+    Atomic,
+    /// They only fold values into its elements, with one operator.
+    Accumulated,
+    /// Each writes what it reads of it, and the last one's values remain.
+    Private,
+    /// It is the one variable of a scan.
+    Scanned,
+}
+
+/// A condition that holds wherever another does.
+#[derive(Debug)]
+pub struct Requirement {
+    /// When it is needed.
+    pub guard: Condition,
+    /// What is needed.
+    pub condition: Condition,
 }
 
 /// The range of a `for` loop.
@@ -54,10 +107,44 @@ pub struct Access {
     pub checked: bool,
     /// Whether the kernel may make it where the plain loop's `&&` or `||` would have skipped it.
     pub speculative: bool,
-    /// The index.
-    pub index: Expr,
+    /// The index: one expression, or one for each axis in `array[[i, j]]`.
+    pub index: &'static [Expr],
+    /// The indices that follow, as in `array[i][j]`.
+    pub rows: &'static [RowIndex],
+    /// Whether it only takes a reference, whose uses are accesses of their own.
+    pub bounds_only: bool,
+    /// Whether it reads a field that no access writes.
+    pub separate_field: bool,
+    /// For a private array, the accesses that may have written the element earlier in the iteration.
+    /// `None` if one is sure to have.
+    pub written_by: Option<&'static [usize]>,
     /// When it happens.
     pub guard: Condition,
+}
+
+impl Access {
+    /// An unconditional read that needs no check, for others to take their unset fields from.
+    pub const READ: Self = Access {
+        view: 0,
+        effect: Effect::Read,
+        checked: false,
+        speculative: false,
+        index: &[],
+        rows: &[],
+        bounds_only: false,
+        separate_field: false,
+        written_by: None,
+        guard: Condition::All(&[]),
+    };
+}
+
+/// An index into an element.
+#[derive(Debug)]
+pub struct RowIndex {
+    /// The index.
+    pub index: Expr,
+    /// Whether the kernel checks it.
+    pub checked: bool,
 }
 
 /// What an access does to its element.
@@ -90,7 +177,7 @@ pub enum Expr {
     Select(&'static Condition, &'static Expr, &'static Expr),
 }
 
-/// Rust's operator or integer method of the same name.
+/// Rust's operator or integer method of the same name, or else as described.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names are Rust's own")]
 pub enum Operator {
@@ -105,6 +192,14 @@ pub enum Operator {
     Min,
     Max,
     SaturatingSub,
+    /// Any value of `left..right`.
+    Between,
+    /// The length of `left..right`, as a `usize`.
+    Count,
+    /// The length of `left..=right`.
+    CountInclusive,
+    /// `left`, a `usize`, cast to the type of `right`.
+    Like,
 }
 
 /// When something happens.

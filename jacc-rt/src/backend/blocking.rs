@@ -1,6 +1,6 @@
 //! Walks a CPU thread's iterations in the tiles that a `tile` clause asks for.
 
-use jacc_kernels::{Extent, RawView};
+use jacc_kernels::{Extent, RawView, Worker};
 
 use super::Job;
 use crate::analysis::shape::MAX_DEPTH;
@@ -15,7 +15,13 @@ const DEFAULT_SIDE: u32 = 32;
 /// # Safety
 ///
 /// `views` must be as [`jacc_kernels::Views::new`] requires.
-pub unsafe fn run(job: &Job, space: &[Extent], views: &[RawView], results: &mut Results) {
+pub unsafe fn run(
+    job: &Job,
+    space: &[Extent],
+    views: &[RawView],
+    worker: Worker,
+    results: &mut Results,
+) {
     // Tiles of a single loop would run in the order that it has anyway.
     let levels = if space.len() > 1 { job.nest.independent_levels } else { 0 };
     let side = |level| {
@@ -26,9 +32,9 @@ pub unsafe fn run(job: &Job, space: &[Extent], views: &[RawView], results: &mut 
     // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
     for_each_tile(space, side, |tile| unsafe {
         if std::mem::take(&mut is_first) {
-            job.kernel.run(tile, views, results);
+            job.kernel.run(tile, views, worker, results);
         } else {
-            job.kernel.run(tile, views, &mut other);
+            job.kernel.run(tile, views, worker, &mut other);
             job.kernel.combine(results, &other);
         }
     });

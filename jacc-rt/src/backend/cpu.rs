@@ -4,19 +4,20 @@
 //! and the number of threads. So a reduction has the same bits whichever threads run the tiles, or
 //! if one runs them all.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
-use jacc_kernels::{Extent, RawView};
+use jacc_kernels::{Extent, RawView, Worker};
 
 use super::{Job, KernelPanic, Outcome, blocking};
 use crate::analysis::shape::MAX_DEPTH;
 use crate::erased::Results;
 
 /// A tile of this many short iterations dwarfs the cost of starting it.
-const TILE_ITERATIONS: i64 = 16 * 1024;
+pub const TILE_ITERATIONS: i64 = 16 * 1024;
 const MAX_TILES: i64 = 256;
 /// Few iterations may still be long ones, if the body has loops or calls.
 const LEAST_TILES_PER_THREAD: i64 = 8;
@@ -24,7 +25,7 @@ const LEAST_TILES_PER_THREAD: i64 = 8;
 const NANOSECONDS_WORTH_SHARING: f32 = 40_000.0;
 
 /// Read once, so that a reduction's bits do not depend on the pool that it is started from.
-static THREADS: LazyLock<i64> = LazyLock::new(|| rayon::current_num_threads() as i64);
+pub static THREADS: LazyLock<i64> = LazyLock::new(|| rayon::current_num_threads() as i64);
 
 /// How long an iteration of one loop took when last timed, in nanoseconds.
 pub struct Pace(AtomicU32);
@@ -70,31 +71,37 @@ impl Tiling<'_> {
         let by_size = |least| (iterations(space) / TILE_ITERATIONS).clamp(least, MAX_TILES);
         let for_all_threads = (*THREADS * LEAST_TILES_PER_THREAD).min(MAX_TILES);
         // Only without results is the number of tiles free to follow the timing.
+        let copies = self.job.copies;
         let tiles = match self.job.kernel.result_size() {
+            _ if copies.exclusive || copies.count > 1 => copies.count as i64,
             0 if self.share => by_size(for_all_threads),
             0 => 1,
             _ => by_size(if self.job.open_ended { for_all_threads } else { 1 }),
         };
         let mut results = Results::UNSET;
         // SAFETY: the caller vouches for the views.
-        let halve = || unsafe { self.halve(space, tiles, pace, &mut results) };
+        let halve = || unsafe { self.halve(space, 0..tiles, pace, &mut results) };
         catch_unwind(AssertUnwindSafe(halve)).map_err(KernelPanic::Caught)?;
         Ok(results)
     }
 
-    /// Times the first tile into `pace`.
+    /// Times the first tile into `pace`. Tiles are numbered from the last, as a GPU's threads are.
     unsafe fn halve(
         &self,
         space: &[Extent],
-        tiles: i64,
+        tiles: Range<i64>,
         pace: Option<&Pace>,
         results: &mut Results,
     ) {
         let level = (0..self.job.nest.independent_levels).find(|&level| space[level].count() > 1);
-        let Some(level) = level.filter(|_| tiles > 1) else {
+        let Some(level) = level.filter(|_| tiles.end - tiles.start > 1) else {
+            let Job { copies, summing, .. } = *self.job;
+            let copy = tiles.start as usize % copies.count;
+            let contended = self.share && copies.count == 1 && !copies.exclusive;
+            let worker = Worker { copy, gap: copies.gap, contended, summing };
             let start = pace.map(|pace| (pace, Instant::now()));
             // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
-            unsafe { blocking::run(self.job, space, self.views, results) };
+            unsafe { blocking::run(self.job, space, self.views, worker, results) };
             if let Some((pace, start)) = start {
                 let each = start.elapsed().as_nanos() as f32 / iterations(space) as f32;
                 pace.0.store(each.to_bits(), Relaxed);
@@ -112,8 +119,9 @@ impl Tiling<'_> {
             unsafe { self.halve(part, tiles, pace, results) }
         };
         let mut other = Results::UNSET;
-        let mut low = || half(Extent { start, end: middle }, tiles / 2, pace, results);
-        let mut high = || half(Extent { start: middle, end }, tiles - tiles / 2, None, &mut other);
+        let cut = tiles.end - (tiles.end - tiles.start) / 2;
+        let mut low = || half(Extent { start, end: middle }, cut..tiles.end, pace, results);
+        let mut high = || half(Extent { start: middle, end }, tiles.start..cut, None, &mut other);
         if self.share {
             rayon::join(low, high);
         } else {

@@ -7,6 +7,7 @@ pub mod sim;
 pub mod tile;
 
 use std::any::Any;
+use std::ops::RangeInclusive;
 
 use jacc_kernels::{Extent, RawView};
 
@@ -34,11 +35,38 @@ pub struct Origin {
 }
 
 /// One launch, whichever devices it runs on.
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub kernel: &'a dyn AnyKernel,
     pub hints: Hints<'a>,
     pub nest: &'a Nest,
     pub open_ended: bool,
+    pub copies: Copies,
+    /// See [`jacc_kernels::Worker::summing`].
+    pub summing: bool,
+}
+
+impl Job<'_> {
+    /// Whether the user may say how iterations fall to threads.
+    pub fn takes_hints(&self) -> bool {
+        !self.nest.ordered && !self.copies.exclusive && self.copies.count == 1
+    }
+}
+
+/// The copies that each device, or the CPU, has of the arrays that threads do not share.
+#[derive(Clone, Copy)]
+pub struct Copies {
+    /// A power of two.
+    pub count: usize,
+    /// See [`jacc_kernels::Worker::gap`].
+    pub gap: usize,
+    /// Whether each serves a single thread, so that there can be no more threads than copies.
+    pub exclusive: bool,
+}
+
+impl Copies {
+    /// All threads use the arrays themselves.
+    pub const SHARED: Self = Copies { count: 1, gap: 0, exclusive: false };
 }
 
 /// A panic in a kernel.
@@ -61,6 +89,9 @@ pub trait Devices: Send {
     fn refusal(&self, _kernel: &dyn AnyKernel) -> Option<String> {
         None
     }
+
+    /// How many threads a launch needs at least, and how many keep a device busy.
+    fn threads(&self) -> RangeInclusive<usize>;
 
     /// These devices, if they are GPUs.
     fn as_cuda(&mut self) -> Option<&mut cuda::Cuda> {

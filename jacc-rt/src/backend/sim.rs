@@ -4,6 +4,7 @@
 
 use std::alloc::Layout;
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use jacc_kernels::{Extent, RawView};
 
@@ -37,6 +38,10 @@ fn layout(bytes: usize) -> Layout {
 impl Devices for Simulator {
     fn names(&self) -> Vec<String> {
         (0..self.outcomes.len()).map(|device| format!("sim:{device}")).collect()
+    }
+
+    fn threads(&self) -> RangeInclusive<usize> {
+        2..=128
     }
 
     fn schedule<'a>(&mut self, commands: &'a [Command]) -> Vec<&'a Command> {

@@ -2,75 +2,93 @@
 
 use std::mem::MaybeUninit;
 
-use jacc_kernels::reduction::Partial;
-use jacc_kernels::{Body, Extent, Kernel, Point, RawView, Views};
-
-/// Neighbouring iterations reduce into different partial results, so none waits for another.
-const LANES: usize = 128;
+use jacc_kernels::reduction::{LANES, Partial};
+use jacc_kernels::{Body, Extent, Kernel, Point, RawView, Site, Views, Worker};
 
 /// Runs the iterations in order, and returns their results.
 ///
 /// # Safety
 ///
 /// `views` must be as [`Views::new`] requires.
-pub unsafe fn run<S, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>(
+pub unsafe fn run<
+    S: Site,
+    F: Body<R, DEPTH>,
+    R: Partial,
+    const DEPTH: usize,
+    const VIEWS: usize,
+>(
     kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
     space: &[Extent; DEPTH],
     views: &[RawView; VIEWS],
+    worker: Worker,
 ) -> R {
     // LLVM never fuses a multiply with an add unasked, so both versions give the same bits.
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         #[target_feature(enable = "avx2,fma")]
-        unsafe fn wide<S, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>(
+        unsafe fn wide<
+            S: Site,
+            F: Body<R, DEPTH>,
+            R: Partial,
+            const DEPTH: usize,
+            const VIEWS: usize,
+        >(
             kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
             space: &[Extent; DEPTH],
             views: &[RawView; VIEWS],
+            worker: Worker,
         ) -> R {
             // SAFETY: the caller vouches for the views.
-            unsafe { walk(kernel, space, views) }
+            unsafe { walk(kernel, space, views, worker) }
         }
         // SAFETY: the features were just detected, and the caller vouches for the views.
-        return unsafe { wide(kernel, space, views) };
+        return unsafe { wide(kernel, space, views, worker) };
     }
     // SAFETY: the caller vouches for the views.
-    unsafe { walk(kernel, space, views) }
+    unsafe { walk(kernel, space, views, worker) }
 }
 
 #[inline(always)]
-unsafe fn walk<S, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>(
+unsafe fn walk<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>(
     kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
     space: &[Extent; DEPTH],
     views: &[RawView; VIEWS],
+    worker: Worker,
 ) -> R {
     // SAFETY: the caller vouches for the views.
-    let views = unsafe { Views::new(views, false) };
+    let views = unsafe { Views::new(views, false, worker) };
     let row = space[DEPTH - 1];
-    let mut room = [MaybeUninit::<R>::uninit(); LANES];
-    let room = &mut room[..LANES.min(row.count() as usize)];
-    room.fill(MaybeUninit::new(kernel.seed));
-    // SAFETY: each element was just filled.
-    let lanes = unsafe { &mut *(std::ptr::from_mut(room) as *mut [R]) };
     let mut point = space.map(|extent| extent.start);
-    loop {
-        if const { size_of::<R>() == 0 } {
+    if const { size_of::<R>() == 0 } || Kernel::<S, F, R, DEPTH, VIEWS>::is_ordered() {
+        let mut partial = kernel.seed;
+        partial.enter(views);
+        loop {
             for value in row.start..row.end {
                 point[DEPTH - 1] = value;
-                (kernel.body)(Point(point), views, &mut { kernel.seed });
+                (kernel.body)(Point(point), views, &mut partial);
             }
-        } else {
-            let mut first = row.start;
-            while first < row.end {
-                let count = lanes.len().min((row.end - first) as usize);
-                for (offset, lane) in lanes[..count].iter_mut().enumerate() {
-                    point[DEPTH - 1] = first + offset as i64;
-                    (kernel.body)(Point(point), views, lane);
-                }
-                first += count as i64;
+            if !advance(&mut point[..DEPTH - 1], space) {
+                partial.leave(views);
+                return partial;
             }
         }
+    }
+    let mut lanes = Lanes::new(kernel.seed, row.count() as usize);
+    loop {
+        let mut first = row.start;
+        while first < row.end {
+            let count = lanes.len.min((row.end - first) as usize);
+            for lane in 0..count {
+                point[DEPTH - 1] = first + lane as i64;
+                // SAFETY: the lane is below the length.
+                unsafe {
+                    lanes.update(lane, |partial| (kernel.body)(Point(point), views, partial))
+                };
+            }
+            first += count as i64;
+        }
         if !advance(&mut point[..DEPTH - 1], space) {
-            return fold(lanes);
+            return lanes.total();
         }
     }
 }
@@ -88,12 +106,50 @@ fn advance(outer: &mut [i64], space: &[Extent]) -> bool {
     false
 }
 
-/// Combines the lanes pairwise.
-fn fold<R: Partial>(mut lanes: &mut [R]) -> R {
-    while lanes.len() > 1 {
-        let (low, high) = lanes.split_at_mut(lanes.len().div_ceil(2));
-        low.iter_mut().zip(high).for_each(|(lane, other)| lane.combine(*other));
-        lanes = low;
+/// Partial results, laid out by [`Partial::store`].
+struct Lanes<R> {
+    room: MaybeUninit<[R; LANES]>,
+    len: usize,
+}
+
+impl<R: Partial> Lanes<R> {
+    /// At least one lane, and at most `wanted`.
+    #[inline(always)]
+    fn new(seed: R, wanted: usize) -> Self {
+        let mut lanes = Lanes { room: MaybeUninit::uninit(), len: wanted.clamp(1, LANES) };
+        for lane in 0..lanes.len {
+            // SAFETY: the room suits, and the lane is below `LANES`.
+            unsafe { seed.store(lanes.room.as_mut_ptr().cast(), lane) };
+        }
+        lanes
     }
-    lanes[0]
+
+    /// # Safety
+    ///
+    /// `lane` must be below the length.
+    #[inline(always)]
+    unsafe fn update<T>(&mut self, lane: usize, change: impl FnOnce(&mut R) -> T) {
+        // SAFETY: `new` has filled the lane.
+        unsafe {
+            let mut partial = R::load(self.room.as_ptr().cast(), lane);
+            change(&mut partial);
+            partial.store(self.room.as_mut_ptr().cast(), lane);
+        }
+    }
+
+    /// Combines the lanes pairwise.
+    fn total(&mut self) -> R {
+        // SAFETY: each lane is below the length that `new` filled.
+        unsafe {
+            while self.len > 1 {
+                let kept = self.len.div_ceil(2);
+                for lane in kept..self.len {
+                    let other = R::load(self.room.as_ptr().cast(), lane);
+                    self.update(lane - kept, |partial| partial.combine(other));
+                }
+                self.len = kept;
+            }
+            R::load(self.room.as_ptr().cast(), 0)
+        }
+    }
 }

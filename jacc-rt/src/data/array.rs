@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 use std::slice::SliceIndex;
 
+use jacc_kernels::indexer::Elements;
+
 use super::container::{self, sealed::Sealed};
 use super::{Container, ContainerMut, Residency};
 
@@ -132,6 +134,11 @@ impl<T> Sealed for Array<T> {}
 
 impl<T> Container for Array<T> {
     type Item = T;
+    type Indexer = Elements<T>;
+
+    fn __jacc_indexer(&self) -> Elements<T> {
+        Elements::NEW
+    }
 
     fn __jacc_memory(&self) -> *const [T] {
         std::ptr::slice_from_raw_parts(self.elements.as_ptr(), self.len())

@@ -5,9 +5,8 @@
 
 use std::mem;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
-use std::slice::SliceIndex;
 
-use super::container::{self, sealed::Sealed};
+use super::container::{self, HostIndex, Indexer, sealed::Sealed};
 use super::present::Lender;
 use super::{Container, ContainerMut, Residency, Section};
 use crate::runtime::runtime;
@@ -74,7 +73,7 @@ impl<B: Container, const N: usize> Guard<B, N> {
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.binding.__jacc_memory().len()
+        self.__jacc_indexer().count(self.__jacc_memory().len())
     }
 
     /// Whether there are no elements.
@@ -171,22 +170,24 @@ impl<C: Container + ?Sized, const N: usize> DerefMut for Exclusive<'_, C, N> {
     }
 }
 
-impl<B: Container, I: SliceIndex<[B::Item]> + Clone, const N: usize> Index<I> for Guard<B, N> {
-    type Output = I::Output;
+impl<B: Container<Indexer: HostIndex<B::Item, I>>, I: Clone, const N: usize> Index<I>
+    for Guard<B, N>
+{
+    type Output = container::Selected<B, I>;
 
     #[inline]
     #[track_caller]
-    fn index(&self, index: I) -> &I::Output {
+    fn index(&self, index: I) -> &Self::Output {
         container::index(self, index)
     }
 }
 
-impl<B: ContainerMut, I: SliceIndex<[B::Item]> + Clone, const N: usize> IndexMut<I>
+impl<B: ContainerMut<Indexer: HostIndex<B::Item, I>>, I: Clone, const N: usize> IndexMut<I>
     for Guard<B, N>
 {
     #[inline]
     #[track_caller]
-    fn index_mut(&mut self, index: I) -> &mut I::Output {
+    fn index_mut(&mut self, index: I) -> &mut Self::Output {
         container::index_mut(self, index)
     }
 }
@@ -195,6 +196,11 @@ impl<B: Container, const N: usize> Sealed for Guard<B, N> {}
 
 impl<B: Container, const N: usize> Container for Guard<B, N> {
     type Item = B::Item;
+    type Indexer = B::Indexer;
+
+    fn __jacc_indexer(&self) -> B::Indexer {
+        self.binding.__jacc_indexer()
+    }
 
     fn __jacc_memory(&self) -> *const [B::Item] {
         self.binding.__jacc_memory()

@@ -3,14 +3,18 @@
 mod array;
 mod container;
 mod guard;
+mod operand;
 mod present;
 mod residency;
 mod section;
+#[cfg(feature = "ndarray")]
+mod strided;
 mod update;
 
 pub use array::Array;
-pub use container::{Container, ContainerMut, Operand, exactly, read};
+pub use container::{Container, ContainerMut, Indexer, exactly, read};
 pub use guard::{Guard, swap, swap_referents};
+pub use operand::Operand;
 pub use present::{PassMutable, PassShared, Present, PresentMut, borrow, borrow_mut};
 pub use residency::Residency;
 pub use section::Section;

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use crate::backend::DeviceError;
 use crate::engine::{ArrayId, Engine, HostArray};
 use crate::runtime::{runtime, with_engine};
-use crate::sets::{Span, overlap};
+use crate::sets::{IndexSet, Span, overlap};
 
 /// No device has current elements. The host may even have moved or resized the array.
 const HOST_ONLY: u8 = 0;
@@ -36,13 +36,14 @@ impl Residency {
         &self,
         engine: &mut Engine,
         host: HostArray,
+        own_words: impl FnOnce() -> IndexSet,
         writes: bool,
     ) -> ArrayId {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = *self.id.get_or_init(|| NEXT_ID.fetch_add(1, Ordering::Relaxed));
         let state = self.state();
         if state == HOST_ONLY {
-            engine.admit(id, host);
+            engine.admit(id, host, own_words());
         } else if writes || state == SHARED {
             engine.relocate(id, host.address);
         }
@@ -65,13 +66,10 @@ impl Residency {
         }
     }
 
-    /// Readies some elements for the host.
+    /// Whether the host must [`visit`](Self::visit) before it uses an element.
     #[inline]
-    #[track_caller]
-    pub(crate) fn reclaim_part(&self, part: impl FnOnce() -> Range<usize>, writes: bool) {
-        if self.state() >= if writes { SHARED } else { STALE } {
-            self.visit(part(), writes);
-        }
+    pub(crate) fn stands_in_way(&self, writes: bool) -> bool {
+        self.state() >= if writes { SHARED } else { STALE }
     }
 
     /// Brings a part to the host, which may then read it any number of times with no more moving.
@@ -90,9 +88,10 @@ impl Residency {
         }
     }
 
+    /// Readies some [words](HostArray) for the host.
     #[cold]
     #[track_caller]
-    fn visit(&self, part: Range<usize>, writes: bool) {
+    pub(crate) fn visit(&self, part: Range<usize>, writes: bool) {
         let part = part.start as i64..part.end as i64;
         if !writes && overlap(&part, &self.prefetched()) == part {
             return;

@@ -39,7 +39,8 @@ impl Section {
             fits,
             "jacc: `{text}` in this clause is out of bounds: the range is {range:?}, and the length is {len}"
         );
-        let part = container::part(memory, bounds);
+        // SAFETY: the same.
+        let part = container::part(unsafe { &*memory }, bounds);
         Section(part.start as i64..part.end as i64)
     }
 }

@@ -17,11 +17,11 @@ pub fn update_host<C: Container + ?Sized>(array: &C, section: Section) {
 /// Sends the devices now what only the host has of a section, if the array can stay there.
 #[track_caller]
 pub fn update_device<C: Container<Item: Element> + ?Sized>(array: &C, section: Section) {
-    let (Operand { host, residency: Some(residency), .. }, _) = read(array) else { return };
+    let (operand @ Operand { residency: Some(_), .. }, _) = read(array) else { return };
     // If it does not fit, the loop that needs it makes room.
     with_engine(|engine| {
         // SAFETY: nothing is written.
-        let id = unsafe { residency.lend(engine, host, false) };
+        let id = unsafe { operand.lend(engine, None) };
         engine.upload(id, section.0)
     });
 }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use jacc_kernels::Element;
 
 use crate::backend::cuda::Foreign;
-use crate::data::{Array, ContainerMut, Operand, read};
+use crate::data::{Array, ContainerMut, read};
 use crate::runtime::{runtime, with_engine};
 
 /// A buffer on a GPU, which the `deviceptr` clause can name.
@@ -117,12 +117,11 @@ impl<'a, T: Element> Adopted<'a, T> {
                 let Some(cuda) = engine.cuda() else { return Ok(None) };
                 let Some(device) = cuda.owner_of(buffer) else { return Ok(None) };
                 cuda.take_over(device)?;
-                let (Operand { host, residency, .. }, _) = array.__jacc_write();
-                let residency = residency.expect("an `Array` has a residency");
+                let (operand, _) = array.__jacc_write();
                 // SAFETY: the `Array` stands between the program and its memory, and dropping this
                 // waits for the devices and forgets the array while the buffer is still borrowed.
                 unsafe {
-                    let id = residency.lend(engine, host, true);
+                    let id = operand.lend(engine, None);
                     engine.adopt(id, device, address, bytes);
                 }
                 Ok(Some(device))
@@ -141,12 +140,11 @@ impl<T: Element> Drop for Adopted<'_, T> {
     fn drop(&mut self) {
         match (&self.buffer, self.device) {
             (Some(_), Some(device)) => {
-                let (Operand { host, residency, .. }, _) = read(&self.array);
-                let residency = residency.expect("an `Array` has a residency");
+                let (operand, _) = read(&self.array);
                 with_engine(|engine| {
                     if self.writable {
                         // SAFETY: the host's memory is not written.
-                        let id = unsafe { residency.lend(engine, host, false) };
+                        let id = unsafe { operand.lend(engine, None) };
                         engine.collect(id, device)?;
                     }
                     // The program may free the buffer next.

@@ -83,10 +83,9 @@ impl<'a> Loan<'a> {
         if len * size_of::<T>() == 0 {
             return lent(None, NonNull::dangling().as_ptr());
         }
-        let residency = operand.residency.expect("a guard has a residency");
         let pinned = with_engine(|engine| {
             // SAFETY: a guard stands between the program and the memory.
-            let id = unsafe { residency.lend(engine, operand.host, operand.written) };
+            let id = unsafe { operand.lend(engine, None) };
             engine.collect(id, FIRST)?;
             engine.cuda().map_or(Ok(()), |cuda| cuda.hand_over(FIRST))?;
             Ok((id, engine.pin(id, FIRST, operand.written)))

@@ -6,6 +6,8 @@ use crate::sets::{IndexSet, Span};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Coherence {
     pub len: i64,
+    /// The elements that are the array's own. Those between them may be in use elsewhere.
+    pub own: IndexSet,
     /// The elements that are current on the host.
     pub host: IndexSet,
     /// By device.
@@ -23,14 +25,14 @@ pub struct Replica {
 
 impl Coherence {
     /// An array that no device has room for.
-    pub fn on_host(len: usize, devices: usize) -> Self {
-        let len = len as i64;
-        Coherence { len, host: IndexSet::from(0..len), replicas: vec![Replica::default(); devices] }
+    pub fn on_host(own: IndexSet, devices: usize) -> Self {
+        let (len, host) = (own.hull().end, own.clone());
+        Coherence { len, own, host, replicas: vec![Replica::default(); devices] }
     }
 
     /// Whether the host has all of the array.
     pub fn host_is_current(&self) -> bool {
-        self.host.contains_all(&(0..self.len))
+        self.host.count() == self.own.count()
     }
 
     /// Records that `elements` are now current only on `device`, or on the host for `None`.

@@ -91,21 +91,54 @@ pub struct Plan {
     pub unfetched: Vec<IndexSet>,
 }
 
-/// Plans a launch. The loop's array `k` is `before[aliases[k]]`: two names may share one array.
+/// How a launch's arrays stand for those of its loop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    /// By array of the loop, its number in the plan. Two names may share one array.
+    pub aliases: Vec<Option<usize>>,
+    /// By array of the loop, how many words each device has for its copies, if it is copied.
+    pub blocks: Vec<Option<i64>>,
+    /// Whether this is the first pass of a scan.
+    pub summing: bool,
+}
+
+impl Binding {
+    fn footprint(
+        &self,
+        instance: &Instance,
+        nest: &Nest,
+        device: usize,
+        space: &[Extent],
+    ) -> Footprint {
+        let mut footprint = instance.footprint(nest, space, self.summing);
+        for (view, &array) in instance.shape.views.iter().enumerate() {
+            let Some(words) = self.blocks[array] else { continue };
+            let block = device as i64 * words..(device as i64 + 1) * words;
+            footprint.needs[array] = block.clone().into();
+            footprint.writes[array] = block.clone().into();
+            footprint.reach[view] = Some(block);
+        }
+        footprint
+    }
+}
+
+/// Plans a launch on the arrays whose states are `before`.
 pub fn plan_launch(
     instance: &Instance,
     nest: &Nest,
-    aliases: &[usize],
+    binding: &Binding,
     before: &[Arc<Coherence>],
     devices: usize,
 ) -> Plan {
-    let shares: Vec<(usize, Vec<Extent>, Footprint)> =
-        (split::split(nest, devices).into_iter().enumerate())
-            .filter_map(|(device, space)| {
-                space.map(|space| (device, instance.footprint(nest, &space), space))
-            })
-            .map(|(device, footprint, space)| (device, space, footprint))
-            .collect();
+    let shares: Vec<(usize, Vec<Extent>, Footprint)> = (split::split(nest, devices)
+        .into_iter()
+        .enumerate())
+    .filter_map(|(device, space)| {
+        space.map(|space| (device, binding.footprint(instance, nest, device, &space), space))
+    })
+    .map(|(device, footprint, space)| (device, space, footprint))
+    .collect();
+    let aliases = &binding.aliases;
     let array_of_view = |view: usize| aliases[instance.shape.views[view]];
     let slab = nest.stride(split::split_level(nest, devices));
     let (mut commands, mut copies) = (Vec::new(), Vec::new());
@@ -113,16 +146,21 @@ pub fn plan_launch(
 
     for (array, before) in before.iter().enumerate() {
         let of_this_array = |sets: &[IndexSet]| {
-            let named = sets.iter().zip(aliases).filter(|(_, alias)| **alias == array);
-            named.fold(IndexSet::default(), |all, (set, _)| all.union(set))
+            let named = sets.iter().zip(aliases).filter(|(_, alias)| **alias == Some(array));
+            named
+                .fold(IndexSet::default(), |all, (set, _)| all.union(set))
+                .intersection(&before.own)
         };
+        let mut layouts = instance.layouts.iter().zip(aliases);
+        let layout = layouts.find(|(_, alias)| **alias == Some(array));
+        let slab = slab.saturating_mul(layout.map_or(1, |(layout, _)| layout.cell_words()));
         let mut sources = Coherence::clone(before);
         for &(device, _, ref footprint) in &shares {
             let views = footprint
                 .reach
                 .iter()
                 .enumerate()
-                .filter(|&(view, _)| array_of_view(view) == array);
+                .filter(|&(view, _)| array_of_view(view) == Some(array));
             let replica = &mut sources.replicas[device];
             Windows { replica, array, len: before.len, device, devices, slab }
                 .cover(views.filter_map(|(_, span)| span.clone()), &mut commands);
@@ -147,7 +185,7 @@ pub fn plan_launch(
     commands.extend(fenced(copies));
     for (device, space, footprint) in shares {
         let buffer = |(view, span): (usize, &Option<Span>)| {
-            let array = array_of_view(view);
+            let array = array_of_view(view)?;
             let window =
                 windows::containing(&after[array].replicas[device].windows, span.as_ref()?);
             Some(Buffer { array, device, window: window.expect("each view is covered").clone() })
@@ -167,7 +205,7 @@ pub fn plan_download(
     let mut commands = Vec::new();
     let mut transfers =
         Transfers { array: 0, sources: before, may_fill_gaps, commands: &mut commands };
-    let host = transfers.fetch(None, &wanted.into());
+    let host = transfers.fetch(None, &before.own.clipped(&wanted));
     (commands, Coherence { host, ..before.clone() })
 }
 

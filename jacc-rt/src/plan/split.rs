@@ -12,17 +12,21 @@ pub fn home(len: i64, device: usize, devices: usize) -> std::ops::Range<i64> {
 
 /// The level whose loop is cut: the one that takes the longest strides, so that blocks are compact.
 pub fn split_level(nest: &Nest, devices: usize) -> usize {
-    let levels = (0..nest.independent_levels).rev();
+    let levels = (0..if nest.ordered { 1 } else { nest.independent_levels }).rev();
     let rank = |&level: &usize| (nest.space[level].count().min(devices as i64), nest.stride(level));
     levels.max_by_key(rank).expect("a nest has an independent level")
 }
 
-/// Each device's iterations, or `None` where there are too few to go round.
+/// Each device's iterations, or `None` where there are too few to go round. The last has some.
 pub fn split(nest: &Nest, devices: usize) -> Vec<Option<Vec<Extent>>> {
+    if !nest.divisible {
+        return (1..=devices).map(|nth| (nth == devices).then(|| nest.space.clone())).collect();
+    }
     let level = split_level(nest, devices);
     let Extent { start, end } = nest.space[level];
     let count = end - start;
-    let anchor = nest.anchor.as_ref().filter(|anchor| anchor.strides[level] != 0);
+    let leads = |stride: i64| stride > 0 || (stride < 0 && !nest.ordered);
+    let anchor = nest.anchor.as_ref().filter(|anchor| leads(anchor.strides[level]));
     let backwards = anchor.is_some_and(|anchor| anchor.strides[level] < 0);
     // How many iterations go to the devices before `device`.
     let boundary = |device: usize| {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::*;
-use crate::analysis::Verdict;
 use crate::analysis::shape::*;
+use crate::analysis::{Layout, Verdict};
 use crate::sets::Rows;
 
 /// `l[k] + l[k + 1] * i + l[k + 2] * j`, of the leaves `l`.
@@ -26,32 +26,42 @@ const fn from_zero(leaf: usize) -> Bounds {
     Bounds { start: Expr::Literal(0), end: Expr::Leaf(leaf), inclusive: false }
 }
 
-const fn access(view: usize, effect: Effect, index: Expr) -> Access {
-    Access { view, effect, checked: false, speculative: false, index, guard: Condition::All(&[]) }
+const fn access(view: usize, effect: Effect, index: &'static [Expr]) -> Access {
+    Access { view, effect, index, ..Access::READ }
 }
 
 /// `for i in 0..l[0] { for j in 0..l[1] { to[…] = from[…] + from[…] } }`
 static GATHER: LoopShape = LoopShape {
     levels: &[from_zero(0), from_zero(1)],
-    imperfect: false,
-    open_ended: false,
-    short_circuits: false,
-    arrays: &["to", "from"],
+    arrays: &[
+        ArrayShape { name: "to", role: Role::Divided },
+        ArrayShape { name: "from", role: Role::Divided },
+    ],
     views: &[0, 1, 1],
     accesses: &[
-        access(0, Effect::Overwrite, affine!(2)),
-        access(1, Effect::Read, affine!(5)),
-        access(2, Effect::Read, affine!(8)),
+        access(0, Effect::Overwrite, &[affine!(2)]),
+        access(1, Effect::Read, &[affine!(5)]),
+        access(2, Effect::Read, &[affine!(8)]),
     ],
+    ..LoopShape::EMPTY
 };
 
 fn instance(leaves: [i64; 11], len: i64) -> Instance {
     let leaves = leaves.map(|leaf| Some((leaf.into(), IntegerType::INDEX))).to_vec();
-    Instance { shape: &GATHER, leaves, lens: vec![len as usize; 2] }
+    Instance {
+        shape: &GATHER,
+        leaves,
+        layouts: vec![Layout::flat(len as usize, 1); 2],
+        ordered: false,
+    }
 }
 
 fn two_arrays(len: i64, devices: usize) -> Vec<Arc<Coherence>> {
-    (0..2).map(|_| Arc::new(Coherence::on_host(len as usize, devices))).collect()
+    (0..2).map(|_| Arc::new(Coherence::on_host((0..len).into(), devices))).collect()
+}
+
+fn binding(aliases: [usize; 2]) -> Binding {
+    Binding { aliases: aliases.map(Some).into(), blocks: vec![None; 2], summing: false }
 }
 
 /// An array, a device (or the host), a number for the window, and an index.
@@ -144,7 +154,7 @@ fn every_iteration_runs_once_on_current_values_with_any_number_of_devices() {
             let instance = instance(leaves, LEN);
             let Verdict::Parallel(nest) = instance.verdict() else { continue };
             let aliases = if rng.bool() { [0, 1] } else { [1, 0] };
-            let plan = plan_launch(&instance, &nest, &aliases, &states, devices);
+            let plan = plan_launch(&instance, &nest, &binding(aliases), &states, devices);
             let iterations = model.run(&plan.commands, leaves, step);
             assert_eq!(iterations.len() as i64, leaves[0] * leaves[1]);
             assert_eq!(iterations.iter().collect::<BTreeSet<_>>().len(), iterations.len());
@@ -165,7 +175,8 @@ fn stencil_plans(n: i64, devices: usize) -> Vec<Plan> {
     let Verdict::Parallel(nest) = instance.verdict() else { panic!("a stencil is independent") };
     let mut states = two_arrays(n * n, devices);
     let step = |step: usize| {
-        let plan = plan_launch(&instance, &nest, &[step % 2, 1 - step % 2], &states, devices);
+        let plan =
+            plan_launch(&instance, &nest, &binding([step % 2, 1 - step % 2]), &states, devices);
         states = plan.after.clone();
         plan
     };

@@ -111,6 +111,27 @@ impl IndexSet {
         set
     }
 
+    /// The set with `factor` consecutive indices in place of each.
+    pub fn scaled(&self, factor: i64) -> Self {
+        let mut set = Self::default();
+        for Segment { span, fill } in &self.segments {
+            let scaled = span.start * factor..span.end * factor;
+            match fill {
+                Fill::Periodic(_) if factor <= 1 => set.push(scaled, fill.clone()),
+                // Such a period may be too long to scale.
+                Fill::Periodic(pattern) if pattern.period > span_len(span) => {
+                    set.append(pattern.unrolled(span).scaled(factor));
+                }
+                Fill::Periodic(pattern) => set.push(
+                    scaled,
+                    Fill::periodic(pattern.period * factor, pattern.members.scaled(factor)),
+                ),
+                Fill::Uniform(_) => set.push(scaled, fill.clone()),
+            }
+        }
+        set
+    }
+
     /// Ascending spans that cover the set, each with the number of members in it.
     pub fn spans(&self) -> impl Iterator<Item = (Span, i64)> {
         self.segments.iter().map(|Segment { span, fill }| (span.clone(), fill.count_in(span)))

@@ -3,8 +3,8 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprForLoop, Lifetime, Pat};
 
-use crate::analysis::update::Update;
 use crate::syntax::directive::{LoopClauses, Operator};
+use crate::syntax::update::Update;
 use crate::syntax::{Errors, Name, Place, assigns, bindings, macros, unparenthesized};
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Effects {
         for (place, _) in &self.changes {
             let variable =
                 (self.operator(place).filter(|_| place.is_variable())?, place.root.clone());
-            crate::analysis::position_or_push(&mut variables, variable);
+            crate::syntax::position_or_push(&mut variables, variable);
         }
         // The expansion finds the updates by name.
         let is_shadowed = variables.iter().any(|(_, name)| self.declared.contains(name));
@@ -59,7 +59,10 @@ impl Effects {
 
     /// Checks the `reduction` clauses against the body.
     pub fn check_listed(&self, clauses: &LoopClauses, errors: &mut Errors) {
-        for (listed, place) in &clauses.reductions {
+        // With the user's own operator, the loop runs in order.
+        for (listed, place) in
+            clauses.reductions.iter().filter(|(listed, _)| *listed != Operator::Given)
+        {
             let symbol = listed.symbol();
             let problem = match self.operator(place).map(Operator::symbol) {
                 Some(found) if found == symbol => continue,
@@ -128,9 +131,8 @@ impl<'a> Finder<'a> {
 
     /// Walks `expr` if it is a step of a reduction of an outer place.
     fn update(&mut self, expr: &'a Expr) -> Option<()> {
-        let listed =
-            |place: &Place| self.clauses.reductions.iter().any(|(_, known)| known == place);
-        let update = Update::of(expr, listed)?;
+        let update =
+            Update::of(expr, self.clauses).filter(|update| update.operator != Operator::Given)?;
         self.effects.changes.push((self.outer(update.target)?, Some(update.operator)));
         let short_circuits = matches!(update.operator, Operator::And | Operator::Or);
         for operand in update.operands {

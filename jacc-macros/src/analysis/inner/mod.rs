@@ -93,7 +93,7 @@ fn can_be_reordered(inner: &ExprForLoop, analysed: &ParallelLoop) -> bool {
 fn only_reads(edit: &Edit, analysed: &ParallelLoop) -> bool {
     match *edit {
         Edit::Access(number) => analysed.facts.accesses[number].effect == Effect::Read,
-        Edit::Capture(_) | Edit::Continue(_) => true,
+        Edit::Capture(_) | Edit::Continue(_) | Edit::Requirement(_) => true,
         _ => false,
     }
 }

@@ -30,7 +30,8 @@ impl Walker<'_> {
         label: Option<&syn::Label>,
         walk: impl FnOnce(&mut Self),
     ) -> bool {
-        let first_access = self.facts.accesses.len();
+        let (first_access, first_requirement) =
+            (self.facts.accesses.len(), self.facts.requirements.len());
         self.flow.enter(kind, label);
         self.scoped(walk);
         let frame = self.flow.leave();
@@ -38,6 +39,9 @@ impl Walker<'_> {
             self.facts.accesses[first_access..]
                 .iter_mut()
                 .for_each(|access| access.guard.push(Condition::Unknown));
+            self.facts.requirements[first_requirement..]
+                .iter_mut()
+                .for_each(|requirement| requirement.is_checked = true);
         }
         frame.broken
     }
@@ -83,6 +87,15 @@ impl Walker<'_> {
         self.assigned = always;
     }
 
+    /// The two passes of a scan. The launch leaves the writes out of the first.
+    pub(super) fn passes(&mut self, branch: &syn::ExprIf) {
+        self.facts.edits.insert(&*branch.cond, Edit::Summing);
+        let assigned = self.assigned.clone();
+        self.visit_block(&branch.then_branch);
+        (self.assigned, self.summing) = (assigned, false);
+        branch.else_branch.iter().for_each(|(_, rest)| self.visit_expr(rest));
+    }
+
     pub(super) fn choice(&mut self, choice: &syn::ExprMatch) {
         self.visit_expr(&choice.expr);
         let mut always = vec![true; self.assigned.len()];
@@ -114,7 +127,7 @@ impl Walker<'_> {
             walker.bind(&inner.pat, Local { value, ..Local::OPAQUE });
             walker.visit_block(&inner.body);
         };
-        let Some((bounds, dense)) = self.scope.bounds(&inner.expr) else {
+        let Some(bounds) = self.scope.bounds(&inner.expr) else {
             return self.sometimes(FrameKind::Loop, inner.label.as_ref(), |walker| {
                 walk_body(walker, Index::Unknown)
             });
@@ -122,16 +135,16 @@ impl Walker<'_> {
         let variable =
             Index::Variable { depth, typed: bounds.start.is_typed() || bounds.end.is_typed() };
         let mut broken = false;
+        self.inner_loops.push(expr);
         self.counted_loops.push(self.flow.depth());
         self.assuming(Condition::ForEach(depth, bounds.clone()), |walker| {
-            walker.assuming(if dense { Condition::ALWAYS } else { Condition::Unknown }, |walker| {
-                broken = walker.framed(FrameKind::Loop, inner.label.as_ref(), |walker| {
-                    walk_body(walker, variable)
-                });
+            broken = walker.framed(FrameKind::Loop, inner.label.as_ref(), |walker| {
+                walk_body(walker, variable)
             });
         });
         self.counted_loops.pop();
-        self.facts.loops.insert(expr, InnerLoop { bounds: (dense && !broken).then_some(bounds) });
+        self.inner_loops.pop();
+        self.facts.loops.insert(expr, InnerLoop { bounds: (!broken).then_some(bounds) });
     }
 
     pub(super) fn jump(&mut self, expr: &Expr, label: Option<&syn::Lifetime>) {

@@ -1,26 +1,35 @@
 //! Walks a loop body, and records what it does with everything declared outside it.
 
 mod control;
+mod elements;
+mod intrinsics;
 mod names;
 mod uses;
 
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, ExprForLoop, Item, Macro, Stmt};
+use syn::{BinOp, Block, Expr, Item, Macro, Stmt};
 
-use super::facts::{Edit, Facts, Scalars};
+use super::Subject;
+use super::facts::{Edit, Facts, Node, Scalars};
 use super::flow::{Flow, FrameKind};
 use super::ir::{Condition, Effect, Index};
 use super::symbolic::{Capture, Leaf, Local, Scope};
+use crate::normalise::Surroundings;
 use crate::syntax::directive::LoopClauses;
-use crate::syntax::{Errors, Name, assigns, macros, measured};
+use crate::syntax::{Errors, assigns, intrinsic, macros, measured};
 
 struct Walker<'a> {
+    around: Surroundings<'a>,
     clauses: &'a LoopClauses,
     scalars: &'a Scalars,
     scope: Scope<'a>,
     flow: Flow,
     /// For each open loop with known bounds, outermost first, the number of its frame.
     counted_loops: Vec<usize>,
+    /// Those of them that are inner loops.
+    inner_loops: Vec<Node>,
+    /// Whether what is being walked also runs in the first pass of a scan.
+    summing: bool,
     /// By private variable, whether it is sure to have been assigned.
     assigned: Vec<bool>,
     /// Whether what is being walked runs only for some values of a reduction.
@@ -29,21 +38,23 @@ struct Walker<'a> {
     errors: Errors,
 }
 
-/// Walks the body of `nest`, whose bounds are the leaves 0 and 1.
+/// Walks the body of the loop, whose bounds are the leaves 0 and 1.
 pub fn walk(
-    nest: &ExprForLoop,
-    outer: &[Name],
-    clauses: &LoopClauses,
+    &Subject { nest, around, pins, clauses }: &Subject,
     scalars: &Scalars,
 ) -> (Facts, Errors) {
     let scope = Scope {
-        outer,
+        outer: &around.variables.names(),
+        pins,
         assigned: scalars.places().collect(),
         locals: Vec::new(),
         trusts_constants: true,
         leaves: vec![Leaf::Start, Leaf::End],
     };
     let mut walker = Walker {
+        around,
+        inner_loops: Vec::new(),
+        summing: !clauses.scans.is_empty(),
         clauses,
         scalars,
         scope,
@@ -74,9 +85,13 @@ pub fn walk(
 
 impl<'a> Visit<'a> for Walker<'_> {
     fn visit_expr(&mut self, expr: &'a Expr) {
-        if self.update(expr) {
+        if self.update(expr, false) {
             return;
         }
+        if let Some((intrinsic, arguments)) = intrinsic::of(expr) {
+            return self.intrinsic(expr, intrinsic, &arguments);
+        }
+        self.note_slices(expr);
         if let Some((receiver, place)) =
             measured(expr).and_then(|receiver| Some((receiver, self.outer_place(receiver)?)))
         {
@@ -114,7 +129,9 @@ impl<'a> Visit<'a> for Walker<'_> {
                     if matches!(binary.op, BinOp::And(_)) { left } else { left.negated() };
                 self.assuming(reached, |walker| walker.visit_expr(&binary.right));
             }
+            Expr::If(branch) if intrinsic::of(&branch.cond).is_some() => self.passes(branch),
             Expr::If(branch) => self.branch(branch),
+            Expr::MethodCall(call) => self.method_call(call, false),
             Expr::Let(binding) => {
                 self.visit_expr(&binding.expr);
                 self.bind(&binding.pat, Local::OPAQUE);
@@ -180,7 +197,17 @@ impl<'a> Visit<'a> for Walker<'_> {
                 }
             }
             for statement in &block.stmts {
-                walker.visit_stmt(statement);
+                match statement {
+                    Stmt::Expr(expr @ Expr::MethodCall(call), Some(_))
+                        if measured(expr).is_none() =>
+                    {
+                        if !walker.update(expr, false) {
+                            walker.note_slices(expr);
+                            walker.method_call(call, true);
+                        }
+                    }
+                    _ => walker.visit_stmt(statement),
+                }
                 let mentions = foreign_macro(statement)
                     .map(|mac| macros::mentions(&mac.tokens))
                     .unwrap_or_default();
@@ -203,9 +230,9 @@ impl<'a> Visit<'a> for Walker<'_> {
             self.assuming(Condition::Unknown, |walker| walker.visit_expr(otherwise));
             self.assigned = assigned;
         }
-        let mut parts = Vec::new();
-        self.destructure(&local.pat, &init.expr, &mut parts);
-        parts.into_iter().for_each(|(pattern, local)| self.bind(pattern, local));
+        self.note_slice(&init.expr);
+        self.refuse_macro(&local.pat);
+        self.scope.bind_to(&local.pat, &init.expr);
     }
 
     // None of these can use a variable.

@@ -1,18 +1,19 @@
 //! Uses of outer variables: accesses, captures, updates, and mentions in macros.
 
-use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Expr, Macro};
 
 use super::Walker;
-use crate::analysis::facts::{Access, Assignment, Edit, Node, position_or_push};
+use crate::analysis::facts::{Assignment, Edit, Node, ReductionKind};
 use crate::analysis::ir::{Condition, Effect};
 use crate::analysis::scalars;
 use crate::analysis::symbolic::Capture;
-use crate::analysis::update::Update;
 use crate::syntax::directive::Operator;
 use crate::syntax::macros::{self, Known};
-use crate::syntax::{Name, Place, unparenthesized};
+use crate::syntax::methods::is_numeric;
+use crate::syntax::update::Update;
+use crate::syntax::variables::{Holds, Kind};
+use crate::syntax::{INTEGER_TYPES, Name, measured, position_or_push};
 
 impl Walker<'_> {
     /// Walks an expression that is read, changed or replaced.
@@ -24,18 +25,32 @@ impl Walker<'_> {
             self.facts.edits.insert(expr, Edit::PrivateUse(private));
             return;
         }
+        let scanned = self.assigned_place(expr).and_then(|place| {
+            let mut reductions = self.scalars.reductions.iter();
+            reductions
+                .position(|known| known.place == place && matches!(known.kind, ReductionKind::Scan))
+        });
+        if let Some(number) = scanned {
+            self.facts.edits.insert(expr, Edit::Reduced(number));
+            return;
+        }
         if effect != Effect::Read {
-            let outer = Place::assigned_by(expr).filter(|place| self.scope.is_outer(&place.root));
-            if let Some(place) = outer.filter(|place| !self.scalars.privates.contains(&place.root))
-            {
-                return self.facts.assignments.push(Assignment {
+            if let Some(place) = self.assigned_place(expr) {
+                let uses_old_value = effect == Effect::Update;
+                let assignment = Assignment {
                     place,
                     operator: None,
-                    uses_old_value: effect == Effect::Update,
-                });
+                    uses_old_value,
+                    combiner: None,
+                    ends_a_chain: false,
+                };
+                return self.facts.assignments.push(assignment);
             }
         } else if let Some(place) = self.outer_place(expr) {
             return self.capture(expr, Capture { place, length: false });
+        }
+        if self.access(expr, effect).is_some() {
+            return;
         }
         let of_whole = if effect == Effect::Read { effect } else { Effect::Update };
         match expr {
@@ -44,10 +59,7 @@ impl Walker<'_> {
             Expr::Field(field) => self.place(&field.base, of_whole),
             Expr::Index(element) => {
                 self.visit_expr(&element.index);
-                match self.outer_place(&element.expr) {
-                    Some(array) => self.access(expr, array, &element.index, effect),
-                    None => self.place(&element.expr, of_whole),
-                }
+                self.place(&element.expr, of_whole);
             }
             Expr::Tuple(syn::ExprTuple { elems, .. })
             | Expr::Array(syn::ExprArray { elems, .. })
@@ -55,28 +67,55 @@ impl Walker<'_> {
             {
                 elems.iter().for_each(|part| self.place(part, effect));
             }
+            Expr::Unary(unary) => self.visit_expr(&unary.expr),
             _ => self.visit_expr(expr),
         }
     }
 
-    pub(super) fn access(&mut self, expr: &Expr, array: Place, index: &Expr, effect: Effect) {
-        if matches!(unparenthesized(index), Expr::Range(_)) {
-            return self.errors.at(expr, format!("a parallel loop cannot take a slice of `{array}`; index its elements one by one"));
+    /// Notes the outer variables among the operands of `expr` that could be whole slices.
+    pub(super) fn note_slices(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Reference(syn::ExprReference { mutability: None, expr, .. })
+            | Expr::ForLoop(syn::ExprForLoop { expr, .. }) => self.note_slice(expr),
+            Expr::Match(syn::ExprMatch { expr, .. }) | Expr::Let(syn::ExprLet { expr, .. }) => {
+                self.note_slice(expr)
+            }
+            Expr::Call(call) if macros::opened(call).and_then(macros::known).is_none() => {
+                for argument in &call.args {
+                    self.note_slice(argument);
+                    let variable = Name::of(argument).filter(|name| self.scope.is_outer(name));
+                    let holds =
+                        variable.and_then(|name| Some(self.around.variables.get(&name)?.holds));
+                    self.facts.may_have_effects |= holds == Some(Holds::MutableReference);
+                }
+            }
+            Expr::MethodCall(call) if !is_numeric(&call.method) && measured(expr).is_none() => {
+                call.args
+                    .iter()
+                    .chain([&*call.receiver])
+                    .for_each(|operand| self.note_slice(operand));
+            }
+            Expr::Struct(value) => {
+                value.fields.iter().for_each(|field| self.note_slice(&field.expr))
+            }
+            _ => {}
         }
-        if effect != Effect::Read {
-            self.refuse_if_lazy(expr);
-        }
-        let access = Access {
-            array: position_or_push(&mut self.facts.arrays, array),
-            effect,
-            index: self.scope.value(index),
-            guard: self.flow.guard(),
-            depth: self.counted_loops.len(),
-            speculative: false,
-            source: expr.to_token_stream(),
+    }
+
+    pub(super) fn note_slice(&mut self, expr: &Expr) {
+        let Some(place) = self.outer_place(expr) else { return };
+        let is_number = |name: &syn::Ident| {
+            INTEGER_TYPES.iter().chain(&["f32", "f64", "bool"]).any(|known| name == known)
         };
-        self.facts.edits.insert(expr, Edit::Access(self.facts.accesses.len()));
-        self.facts.accesses.push(access);
+        let is_reduced =
+            self.scalars.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
+        if !is_reduced
+            && !matches!(self.around.kind_of(&place), Kind::Named(name) if is_number(&name))
+        {
+            let number =
+                position_or_push(&mut self.facts.captures, Capture { place, length: false });
+            self.facts.maybe_slices.insert(number);
+        }
     }
 
     pub(super) fn capture(&mut self, expr: &Expr, capture: Capture) {
@@ -92,48 +131,49 @@ impl Walker<'_> {
                 &mut self.facts.captures,
                 Capture { place: name.into(), length: false },
             );
+            self.note_slice(&syn::parse_quote!(#ident));
         }
     }
 
-    /// Walks `expr` if it is a step of a reduction of an outer place.
-    pub(super) fn update(&mut self, expr: &Expr) -> bool {
-        let vouched =
-            |place: &Place| self.clauses.reductions.iter().any(|(_, listed)| listed == place);
-        let Some(update) = Update::of(expr, vouched) else { return false };
-        let place = Place::assigned_by(update.target);
-        let Some(place) = place.filter(|place| {
-            self.scope.is_outer(&place.root) && !self.scalars.privates.contains(&place.root)
-        }) else {
-            return false;
+    /// Walks `expr` if it is a step of a reduction of an outer place, or of an element.
+    pub(super) fn update(&mut self, expr: &Expr, is_atomic: bool) -> bool {
+        let Some(update) = Update::of(expr, self.clauses) else { return false };
+        let Some(place) = self.assigned_place(update.target) else {
+            return self.update_element(expr, &update, is_atomic);
         };
         self.refuse_if_lazy(expr);
+        let known = self.scalars.reductions.iter().position(|known| known.place == place);
+        let is_folded = |number: &usize| {
+            matches!(update.operator, Operator::Sum | Operator::Product)
+                || matches!(
+                    self.scalars.reductions[*number].kind,
+                    ReductionKind::Listed(_) | ReductionKind::Chain(_)
+                )
+        };
+        if let Some(number) = known.filter(is_folded) {
+            let operands = self.folded(&update);
+            self.facts.edits.insert(expr, Edit::Fold(number, operands));
+            return true;
+        }
         for operand in &update.operands {
-            let was_lazy = self.lazy;
-            self.lazy |= operand.lazy;
-            self.facts.lazy_operands.extend(operand.lazy.then_some(operand.expr as Node));
-            let reached = if operand.lazy { Condition::Unknown } else { Condition::ALWAYS };
             let first_access = self.facts.accesses.len();
-            self.assuming(reached, |walker| walker.visit_expr(operand.expr));
+            let reached = if operand.lazy { Condition::Unknown } else { Condition::ALWAYS };
+            self.assuming(reached, |walker| walker.operand(operand.expr, operand.lazy));
             if operand.lazy && matches!(update.operator, Operator::And | Operator::Or) {
                 self.facts.short_circuits = true;
                 let accesses = &mut self.facts.accesses[first_access..];
                 accesses.iter_mut().for_each(|access| access.speculative = true);
             }
-            self.lazy = was_lazy;
         }
-        match self.scalars.reductions.iter().position(|(_, known)| *known == place) {
+        match known {
             None => self.facts.assignments.push(Assignment {
                 place,
                 operator: Some(update.operator),
                 uses_old_value: !update.operands.is_empty(),
+                combiner: (update.folded().is_some() && update.appends())
+                    .then(|| update.combiner()),
+                ends_a_chain: update.ends_a_chain(),
             }),
-            Some(number) if matches!(update.operator, Operator::Sum | Operator::Product) => {
-                let operands = update
-                    .operands
-                    .iter()
-                    .map(|operand| (operand.expr as Node, operand.subtracted));
-                self.facts.edits.insert(expr, Edit::Fold(number, operands.collect()));
-            }
             Some(number) => {
                 let mentions = update.reads.into_iter().chain([update.target]);
                 self.facts
@@ -142,6 +182,25 @@ impl Walker<'_> {
             }
         }
         true
+    }
+
+    /// Walks the values that an update folds in.
+    pub(super) fn folded(&mut self, update: &Update) -> Vec<(Node, bool)> {
+        // The plain loop evaluates a candidate again if it wins.
+        let is_repeated = matches!(update.operator, Operator::Least | Operator::Greatest);
+        let operands = update.folded().expect("it can be folded");
+        let exact = operands.iter().filter(|_| update.takes_exact_operands());
+        self.facts.exact_operands.extend(exact.map(|(operand, _)| *operand as Node));
+        operands.iter().for_each(|(operand, _)| self.operand(operand, is_repeated));
+        operands.into_iter().map(|(operand, subtracted)| (operand as Node, subtracted)).collect()
+    }
+
+    fn operand(&mut self, operand: &Expr, lazy: bool) {
+        let was_lazy = self.lazy;
+        self.lazy |= lazy;
+        self.facts.lazy_operands.extend(lazy.then_some(operand as Node));
+        self.visit_expr(operand);
+        self.lazy = was_lazy;
     }
 
     pub(super) fn refuse_if_lazy(&mut self, effect: &Expr) {
@@ -162,6 +221,9 @@ impl Walker<'_> {
             Some(Known::Matches) => 1,
             Some(Known::Panics) | None => 0,
         };
+        let name = mac.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+        self.facts.may_have_effects |=
+            matches!(known, Some(Known::Formats(_))) && !name.contains("assert") && name != "cfg";
         let assigned = self.assigned.clone();
         self.scoped(|walker| {
             if known.is_none() {

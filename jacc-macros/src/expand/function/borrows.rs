@@ -9,7 +9,7 @@ use super::Host;
 use crate::expand::guard::Guard;
 use crate::expand::hidden;
 use crate::expand::usage::Usage;
-use crate::expand::variables::Holds;
+use crate::syntax::variables::Holds;
 use crate::syntax::{Place, assigns, is_arithmetic, macros};
 
 impl Host<'_> {

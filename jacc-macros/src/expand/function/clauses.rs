@@ -11,7 +11,7 @@ use crate::expand::guard::{Guard, Opening};
 use crate::expand::usage::Usage;
 use crate::expand::{hidden, private, private_at};
 use crate::syntax::directive::{
-    DataClause, Request, Section, Transfer, attributes_of, take_requests,
+    DataClause, Request, Section, Transfer, attributes_of_statement, take_requests,
 };
 use crate::syntax::{Place, macros};
 
@@ -62,11 +62,7 @@ impl Host<'_> {
 
     /// Takes `#[acc::update]` and `#[acc::wait]` off a statement, and gives what goes before it.
     pub(super) fn requests(&mut self, statement: &mut Stmt) -> Option<Stmt> {
-        let attributes = match statement {
-            Stmt::Local(local) => &mut local.attrs,
-            Stmt::Expr(expr, _) => attributes_of(expr)?,
-            _ => return None,
-        };
+        let attributes = attributes_of_statement(statement)?;
         let requests = take_requests(attributes, self.errors);
         let code: TokenStream = requests.iter().map(|request| self.request(request)).collect();
         let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
@@ -156,7 +152,7 @@ impl Host<'_> {
     }
 
     /// An expression from a clause, as host code.
-    fn on_host(&mut self, expr: &Expr) -> Expr {
+    pub(super) fn on_host(&mut self, expr: &Expr) -> Expr {
         let mut block: syn::Block = parse_quote!({ (#expr,) });
         macros::open(&mut block);
         let Some(Stmt::Expr(Expr::Tuple(mut tuple), _)) = block.stmts.pop() else {

@@ -2,37 +2,49 @@
 
 mod borrows;
 mod clauses;
+mod loops;
+mod methods;
 mod regions;
 
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprForLoop, Pat, Signature};
+use syn::{Block, Expr, Pat, Signature};
 
+use super::Functions;
 use super::guard::Guard;
-use super::usage::Usage;
-use super::variables::Variables;
-use super::{Functions, parallel, tuning};
-use crate::analysis;
-use crate::syntax::directive::{Directives, LoopClauses, attributes_of, directive_name};
-use crate::syntax::{Errors, Place, macros};
+use crate::normalise::{Surroundings, stages};
+use crate::syntax::directive::{Directives, LoopClauses, Manner, attributes_of, directive_name};
+use crate::syntax::helpers::Helpers;
+use crate::syntax::variables::Variables;
+use crate::syntax::{Errors, Place, block_of, contains, macros, spell_out};
 
 pub fn expand(
     directives: Directives,
     signature: &Signature,
     block: &mut Block,
+    helpers: Helpers,
     errors: &mut Errors,
 ) {
     if let Some(seq) = &directives.seq {
         errors.at(seq, "`#[acc::seq]` belongs on a `for` loop");
     }
+    if let Some(atomic) = &directives.atomic {
+        errors.at(atomic, "`#[acc::atomic]` belongs on a statement in a parallel loop");
+    }
     let (parallel, default_clauses) = directives.parallel.unzip();
+    let manner = default_clauses.as_ref().map(|clauses| clauses.manner);
+    if manner == Some(Manner::Serial) {
+        return errors.at(parallel, "`#[acc::serial]` belongs on a block or a loop");
+    }
+    let has_loops =
+        contains(&block_of(block.stmts.clone()), |expr| matches!(expr, Expr::ForLoop(_)));
     let mut host = Host {
         variables: Variables::default(),
+        helpers,
         guards: Vec::new(),
-        unused_reductions: default_clauses
-            .iter()
-            .flat_map(|clauses| &clauses.reductions)
-            .map(|(_, place)| place.clone())
-            .collect(),
+        unused: default_clauses.iter().flat_map(LoopClauses::variables).cloned().collect(),
+        chain_clauses: default_clauses
+            .clone()
+            .filter(|_| !has_loops || manner == Some(Manner::Kernels)),
         default_clauses,
         loops: 0,
         in_plain_copy: false,
@@ -46,19 +58,26 @@ pub fn expand(
     host.region(directives.data.map(|(_, clauses)| clauses).unwrap_or_default(), block);
     macros::close_block(block);
     if let Some(parallel) = parallel.filter(|_| host.loops == 0) {
-        host.errors.at(parallel, "this function has no `for` loop to run in parallel");
+        host.errors.at(
+            parallel,
+            "this function has no `for` loop, `for_each`, `sum` or `collect` to run in parallel",
+        );
     }
-    for place in host.unused_reductions {
+    for place in host.unused {
         host.errors.at(&place, format!("no loop updates `{place}`"));
     }
 }
 
 pub struct Host<'a> {
     variables: Variables,
+    pub helpers: Helpers,
     guards: Vec<Guard>,
-    /// Set if the function's outermost loops are parallel.
+    /// Set where outermost loops are parallel.
     default_clauses: Option<LoopClauses>,
-    unused_reductions: Vec<Place>,
+    /// The same for chains of iterators.
+    chain_clauses: Option<LoopClauses>,
+    /// The variables in the function's clauses that no loop has used yet.
+    unused: Vec<Place>,
     /// How many parallel loops there have been.
     loops: usize,
     /// Whether this is the copy of a parallel loop that runs in order.
@@ -72,16 +91,9 @@ pub struct Host<'a> {
 
 impl VisitMut for Host<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let mut directives = attributes_of(expr)
-            .map(|attributes| Directives::take(attributes, self.errors))
-            .unwrap_or_default();
-        if let Some(offload) = &directives.offload {
-            self.errors.at(offload, "`#[acc::offload]` belongs on the function around this");
-        }
-        match directives.data.take().filter(|_| !self.in_plain_copy) {
-            Some((_, clauses)) => self.statement_region(clauses, directives, expr),
-            None => self.statement(directives, expr),
-        }
+        let directives =
+            attributes_of(expr).map(|attributes| Directives::take(attributes, self.errors));
+        self.directed(directives.unwrap_or_default(), expr);
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
@@ -92,8 +104,19 @@ impl VisitMut for Host<'_> {
         if let Some(init) = local.init.as_mut().filter(|_| matches!(local.pat, Pat::Slice(_))) {
             self.reborrow(&mut init.expr);
         }
-        visit_mut::visit_local_mut(self, local);
-        self.variables.declare(&local.pat, local.init.as_ref().map(|init| &*init.expr));
+        let value = local.init.as_ref().map(|init| init.expr.clone());
+        let directives = Directives::take(&mut local.attrs, self.errors);
+        if let (Some((name, _)), None) = (&directives.data, &directives.parallel) {
+            return self.errors.at(name, format!("`#[acc::{name}]` belongs on a block or a loop"));
+        }
+        if let Some(init) = &mut local.init {
+            match directives.parallel.is_some() || directives.seq.is_some() {
+                true => self.directed(directives, &mut init.expr),
+                false => self.visit_expr_mut(&mut init.expr),
+            }
+            init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+        }
+        self.variables.declare(&local.pat, value.as_deref());
     }
 
     fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
@@ -108,11 +131,11 @@ impl VisitMut for Host<'_> {
 
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
         self.visit_expr_mut(&mut field.expr);
-        super::kernel::spell_out(field);
+        spell_out(field);
     }
 
     fn visit_item_mut(&mut self, item: &mut syn::Item) {
-        Functions(self.errors).visit_item_mut(item);
+        Functions::new(self.errors).visit_item_mut(item);
     }
 
     fn visit_attribute_mut(&mut self, attribute: &mut syn::Attribute) {
@@ -137,68 +160,24 @@ impl Host<'_> {
         self.guards.truncate(guards);
     }
 
-    /// Expands an expression whose directives, other than `data`, are `directives`.
-    fn statement(&mut self, directives: Directives, expr: &mut Expr) {
-        let Expr::ForLoop(nest) = expr else {
-            for name in directives.parallel.map(|(name, _)| name).into_iter().chain(directives.seq)
-            {
-                self.errors.at(&name, format!("`#[acc::{name}]` belongs on a `for` loop"));
-            }
-            return self.expression(expr);
-        };
-        self.reborrow(&mut nest.expr);
-        self.visit_expr_mut(&mut nest.expr);
-        let clauses = match (directives.parallel, directives.seq) {
-            (Some(_), Some(seq)) => {
-                return self.errors.at(seq, "a loop cannot be both `parallel` and `seq`");
-            }
-            _ if self.in_plain_copy => None,
-            (Some((_, clauses)), None) => Some(clauses),
-            (None, None) => self.default_clauses_for(nest),
-            (None, Some(_)) => None,
-        };
-        let Some(clauses) = clauses else { return self.sequential(nest) };
-        self.loops += 1;
-        match analysis::analyse(nest, &self.variables.names(), &clauses) {
-            Ok(analysed) => {
-                let mut plain = nest.clone();
-                self.in_plain_copy = true;
-                self.sequential(&mut plain);
-                self.in_plain_copy = false;
-                match tuning::describe(nest, &clauses, &analysed, |size| self.visit_expr_mut(size))
-                {
-                    Ok(tuning) => *expr = parallel::expand(&analysed, nest, plain, tuning, self),
-                    Err(error) => self.errors.push(error),
-                }
-            }
-            Err(error) => self.errors.push(error),
+    fn around(&self) -> Surroundings<'_> {
+        Surroundings { variables: &self.variables, helpers: &self.helpers }
+    }
+
+    fn directed(&mut self, mut directives: Directives, expr: &mut Expr) {
+        if let Some(offload) = &directives.offload {
+            self.errors.at(offload, "`#[acc::offload]` belongs on the function around this");
+        }
+        match directives.data.take().filter(|_| !self.in_plain_copy) {
+            Some((_, clauses)) => self.statement_region(clauses, directives, expr),
+            None => self.statement(directives, expr),
         }
     }
 
-    /// The function's clauses, less the reductions of its other loops.
-    fn default_clauses_for(&mut self, nest: &ExprForLoop) -> Option<LoopClauses> {
-        let mut clauses = self.default_clauses.clone()?;
-        let body = Expr::Block(syn::ExprBlock {
-            attrs: Vec::new(),
-            label: None,
-            block: nest.body.clone(),
-        });
-        clauses.reductions.retain(|(_, place)| {
-            Usage::in_expr(&Place { dereferenced: false, ..place.clone() }, &body).writes
-        });
-        self.unused_reductions
-            .retain(|unused| clauses.reductions.iter().all(|(_, place)| place != unused));
-        Some(clauses)
-    }
-
-    fn sequential(&mut self, nest: &mut ExprForLoop) {
-        self.scoped(|host| {
-            host.variables.declare(&nest.pat, None);
-            host.visit_block_mut(&mut nest.body);
-        });
-    }
-
     fn expression(&mut self, expr: &mut Expr) {
+        if stages::is_terminal(expr) && self.chain(expr) {
+            return;
+        }
         self.read_before_borrowing(expr);
         if self.route_to_guard(expr) {
             return;

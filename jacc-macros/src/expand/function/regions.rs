@@ -10,9 +10,10 @@ use super::Host;
 use crate::expand::guard::Guard;
 use crate::expand::private;
 use crate::expand::usage::Usage;
+use crate::normalise::stages::is_terminal;
 use crate::syntax::directive::{DataClause, Directives, directive_name};
 use crate::syntax::resident::{Access, Resident};
-use crate::syntax::{Name, Place, macros, measured};
+use crate::syntax::{Name, Place, asks_shape, block_of, contains, macros, measured};
 
 impl Host<'_> {
     pub(super) fn statement_region(
@@ -26,6 +27,7 @@ impl Host<'_> {
         {
             return self.region(clauses, &mut block.block);
         }
+        self.inline_methods(&clauses, expr);
         self.scoped(|host| {
             let (mut pending, whole) = (clauses, [Stmt::Expr(expr.clone(), None)]);
             let guards = host.open_guards(&mut pending, &whole);
@@ -37,6 +39,12 @@ impl Host<'_> {
 
     /// Expands a block. An array that the block itself declares is held from its `let` onwards.
     pub(super) fn region(&mut self, mut pending: Vec<DataClause>, block: &mut Block) {
+        if !pending.is_empty() {
+            let mut whole = block_of(std::mem::take(&mut block.stmts));
+            self.inline_methods(&pending, &mut whole);
+            let Expr::Block(whole) = whole else { unreachable!("it stays a block") };
+            block.stmts = whole.block.stmts;
+        }
         self.scoped(|host| {
             let first_guard = host.guards.len();
             let mut rest = std::mem::take(&mut block.stmts);
@@ -68,6 +76,7 @@ impl Host<'_> {
                 && guard.closable
                 && Usage::in_expr(&guard.place, value).whole
                 && !uses_devices(value)
+                && !(self.chain_clauses.is_some() && contains(value, is_terminal))
         };
         let leaving: Vec<bool> = self.guards.iter().enumerate().map(leaves).collect();
         if !leaving.contains(&true) {
@@ -121,7 +130,9 @@ impl Host<'_> {
         let is_measure = measured(expr).is_some();
         let (subject, index, whole) = match expr {
             Expr::Index(element) => (&mut *element.expr, Some(&mut *element.index), false),
-            Expr::MethodCall(call) if is_measure => (&mut *call.receiver, None, false),
+            Expr::MethodCall(call) if is_measure || asks_shape(call) => {
+                (&mut *call.receiver, None, false)
+            }
             Expr::Path(_) | Expr::Field(_) => (expr, None, true),
             _ => return false,
         };
@@ -210,11 +221,7 @@ impl Host<'_> {
 
 fn block_expression(mut stmts: Vec<Stmt>, value: Expr) -> Expr {
     stmts.push(Stmt::Expr(value, None));
-    Expr::Block(syn::ExprBlock {
-        attrs: Vec::new(),
-        label: None,
-        block: Block { brace_token: Default::default(), stmts },
-    })
+    block_of(stmts)
 }
 
 /// Whether `expr` may use an array on the devices, and so needs its guard.
@@ -226,7 +233,7 @@ fn uses_devices(expr: &Expr) -> bool {
         }
 
         fn visit_attribute(&mut self, attribute: &syn::Attribute) {
-            self.0 |= directive_name(attribute).is_some_and(|name| name == "host_data");
+            self.0 |= directive_name(attribute).is_some_and(|name| name != "seq");
         }
     }
     let mut finder = Finder(false);

@@ -5,7 +5,7 @@ mod loops;
 mod tuning;
 
 pub use data::{DataClause, Request, Section, Transfer, take_requests};
-pub use loops::{LoopClauses, MAX_COLLAPSE, Operator};
+pub use loops::{LoopClauses, MAX_COLLAPSE, Manner, Operator};
 use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -15,14 +15,27 @@ pub use tuning::HintKind;
 
 use super::{Errors, Place};
 
-const ATTRIBUTES: [&str; 7] = ["parallel", "data", "seq", "offload", "update", "wait", "host_data"];
+const ATTRIBUTES: &[&str] = &[
+    "parallel",
+    "kernels",
+    "serial",
+    "data",
+    "seq",
+    "atomic",
+    "offload",
+    "update",
+    "wait",
+    "host_data",
+];
 
 /// All that the attributes on one item or statement ask for. Each `Ident` is an attribute's name.
 #[derive(Default)]
 pub struct Directives {
+    /// `parallel`, `kernels` or `serial`.
     pub parallel: Option<(Ident, LoopClauses)>,
     pub data: Option<(Ident, Vec<DataClause>)>,
     pub seq: Option<Ident>,
+    pub atomic: Option<Ident>,
     pub offload: Option<Ident>,
 }
 
@@ -61,8 +74,16 @@ impl Directives {
 
     fn add(&mut self, name: &Ident, clauses: TokenStream) -> Result<()> {
         match &*name.to_string() {
-            "parallel" | "data" => {
+            "parallel" | "kernels" | "serial" | "data" => {
                 (|input: ParseStream| self.parse_clauses(name, input)).parse2(clauses)
+            }
+            "atomic" => {
+                // OpenACC's kinds are allowed, though the statement shows which it is.
+                let kinds = ["update", "capture", "read", "write"];
+                let kind: Option<Ident> = syn::parse2(clauses)?;
+                self.atomic = Some(name.clone());
+                kind.filter(|kind| !kinds.iter().any(|known| kind == known))
+                    .map_or(Ok(()), |kind| Err(unknown("clause", &kind, &kinds)))
             }
             "host_data" => {
                 let (_, arrays) = self.data.get_or_insert_with(|| (name.clone(), Vec::new()));
@@ -83,7 +104,7 @@ impl Directives {
                 self.offload = Some(name.clone());
                 Ok(())
             }
-            _ => Err(unknown("attribute", name, &ATTRIBUTES)),
+            _ => Err(unknown("attribute", name, ATTRIBUTES)),
         }
     }
 
@@ -92,7 +113,20 @@ impl Directives {
             self.data.get_or_insert_with(|| (name.clone(), Vec::new()));
             None
         } else {
-            Some(&mut self.parallel.get_or_insert_with(|| (name.clone(), LoopClauses::default())).1)
+            let manner = match &*name.to_string() {
+                "kernels" => Manner::Kernels,
+                "serial" => Manner::Serial,
+                _ => Manner::Parallel,
+            };
+            let new = || (name.clone(), LoopClauses { manner, ..LoopClauses::default() });
+            let (first, clauses) = self.parallel.get_or_insert_with(new);
+            if first != name {
+                return Err(Error::new(
+                    name.span(),
+                    format!("this cannot be both `{first}` and `{name}`"),
+                ));
+            }
+            Some(clauses)
         };
         while !input.is_empty() {
             let clause = Ident::parse_any(input)?;
@@ -153,6 +187,15 @@ fn places(input: ParseStream, place: fn(&Expr) -> Option<Place>) -> Result<Vec<P
     let exprs = Punctuated::<Expr, Token![,]>::parse_terminated(input)?;
     let message = "expected a variable or a field, such as `a` or `self.a`";
     exprs.iter().map(|expr| place(expr).ok_or_else(|| Error::new_spanned(expr, message))).collect()
+}
+
+/// The attributes in front of a statement.
+pub fn attributes_of_statement(statement: &mut syn::Stmt) -> Option<&mut Vec<Attribute>> {
+    match statement {
+        syn::Stmt::Local(local) => Some(&mut local.attrs),
+        syn::Stmt::Expr(expr, _) => attributes_of(expr),
+        _ => None,
+    }
 }
 
 /// The attributes in front of an expression, if it is of a kind that a statement can start with.

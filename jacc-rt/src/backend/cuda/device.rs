@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use jacc_kernels::{Extent, RawView};
+use jacc_kernels::{Extent, RawView, Sharing};
 
 use super::driver::{End, Function, Gpu, Queue, Result};
 use super::grid::{BLOCK_THREADS, Grid, Limits};
@@ -55,6 +55,11 @@ impl Device {
         format!("cuda:{} ({})", self.queue.gpu.ordinal, self.queue.gpu.name)
     }
 
+    /// How many threads fill the GPU.
+    pub fn resident_threads(&self) -> usize {
+        self.queue.gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR
+    }
+
     /// Rows at `address` in this device's memory.
     pub fn end(&self, address: *mut u8, pitch: usize) -> End {
         End { context: Some(self.queue.context), address, pitch }
@@ -86,18 +91,25 @@ impl Device {
         let max_blocks = if reduces { max_reducing_blocks(&self.queue) as u64 } else { u64::MAX };
         // Batches pay only once every multiprocessor has all the threads it can hold.
         let iterations: i64 = space.iter().map(|extent| extent.count()).product();
-        let fills_gpu =
-            iterations as usize > self.queue.gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR;
+        let fills_gpu = iterations as usize > self.resident_threads();
         let batch = if fills_gpu && job.hints.0.is_empty() { job.kernel.batch() } else { 1 };
-        let (mut arguments, team_key) = (job.kernel.arguments(space, views), team_key(job));
+        let run =
+            space[job.nest.independent_levels..].iter().map(|extent| extent.count()).product();
+        let sharing = Sharing { run, copy_mask: job.copies.count as u32 - 1, summing: job.summing };
+        let team_key = team_key(job).filter(|_| job.takes_hints());
+        let mut arguments = job.kernel.arguments(space, views, sharing);
         arguments.key = team_key.unwrap_or(arguments.key);
         let mut limits = Limits { blocks: max_blocks, threads: BLOCK_THREADS };
+        if job.copies.exclusive {
+            limits.blocks = max_blocks.min(job.copies.count as u64 / u64::from(BLOCK_THREADS));
+        }
         if !job.hints.0.is_empty() {
             let function = self.function(arguments.key)?;
             limits.threads = self.queue.max_block_threads(function)?;
         }
         let grid = match team_key {
             Some(_) => Grid::of_teams(job.nest, space, job.hints, limits),
+            None if job.nest.ordered => Grid::line((iterations / run) as u64, limits.blocks),
             None => Grid::new(job.nest, space, batch, job.hints, limits),
         };
         let gather = (grid.block_count() > 1)

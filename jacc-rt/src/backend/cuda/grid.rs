@@ -72,6 +72,12 @@ impl Grid {
         Grid { blocks, threads }
     }
 
+    /// At most `max_blocks` along x alone, with a thread for each of `count` things if there is room.
+    pub fn line(count: u64, max_blocks: u64) -> Self {
+        let blocks = count.div_ceil(BLOCK_THREADS.into()).min(max_blocks).min(MAX_GRID[0].into());
+        Grid { blocks: [blocks as u32, 1, 1], ..Grid::ONE_BLOCK }
+    }
+
     /// A row of blocks, in which each row of threads is a [team](jacc_kernels::team).
     pub fn of_teams(nest: &Nest, space: &[Extent], hints: Hints, limits: Limits) -> Self {
         let [lanes, teams] = tuning::teams(hints, nest);

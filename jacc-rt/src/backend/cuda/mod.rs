@@ -8,6 +8,7 @@ mod sharing;
 mod tuning;
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use cudarc::driver::sys::CUresult;
 use device::Device;
@@ -182,6 +183,11 @@ impl Devices for Cuda {
 
     fn refusal(&self, kernel: &dyn AnyKernel) -> Option<String> {
         device_code::find(kernel.key()).err()
+    }
+
+    fn threads(&self) -> RangeInclusive<usize> {
+        let most = self.devices.iter().map(Device::resident_threads).max().unwrap_or_default();
+        grid::BLOCK_THREADS as usize..=most
     }
 
     fn as_cuda(&mut self) -> Option<&mut Cuda> {

@@ -1,0 +1,283 @@
+//! Expands the statements that run on the devices: loops, chains of iterators and serial blocks.
+
+use proc_macro2::{Ident, Span};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprForLoop, Stmt, parse_quote};
+
+use super::Host;
+use crate::analysis::{self, Subject};
+use crate::expand::parallel::{self, Code, Launch};
+use crate::expand::usage::Usage;
+use crate::expand::{hidden, private, tuning};
+use crate::normalise::stages::{self, Collected, Terminal};
+use crate::normalise::{Normal, Segments, build, normalise};
+use crate::syntax::directive::{Directives, LoopClauses, Manner};
+use crate::syntax::{Place, block_of, free_names, macros, unparenthesized};
+
+impl Host<'_> {
+    /// Expands an expression whose directives, other than `data`, are `directives`.
+    pub(super) fn statement(&mut self, directives: Directives, expr: &mut Expr) {
+        let own = match (directives.parallel, directives.seq) {
+            (Some((name, _)), Some(seq)) => {
+                return self.errors.at(seq, format!("a loop cannot be both `{name}` and `seq`"));
+            }
+            (None, Some(seq)) => return self.in_order(&seq, expr),
+            (own, None) => own.filter(|_| !self.in_plain_copy),
+        };
+        match (own, &*expr) {
+            (Some((name, clauses)), _) if clauses.manner == Manner::Serial => {
+                self.serial(&name, &clauses, expr)
+            }
+            (Some((_, clauses)), _) if clauses.manner == Manner::Kernels => {
+                let outside = (
+                    self.default_clauses.replace(clauses.clone()),
+                    self.chain_clauses.replace(clauses),
+                );
+                self.statement(Directives::default(), expr);
+                (self.default_clauses, self.chain_clauses) = outside;
+            }
+            (Some((_, clauses)), Expr::ForLoop(_)) => self.for_loop(Some(clauses), expr),
+            (Some((name, clauses)), _) => self.chains(&name, clauses, expr),
+            (None, Expr::ForLoop(nest)) => {
+                let clauses = self.default_clauses.clone().filter(|_| !self.in_plain_copy);
+                let clauses = clauses.map(|clauses| self.share_of(clauses, nest));
+                self.for_loop(clauses, expr);
+            }
+            (None, _) => self.expression(expr),
+        }
+    }
+
+    fn in_order(&mut self, seq: &Ident, expr: &mut Expr) {
+        match expr {
+            Expr::ForLoop(_) => self.for_loop(None, expr),
+            _ if crate::syntax::contains(expr, stages::is_terminal) => {
+                let outside = self.chain_clauses.take();
+                self.expression(expr);
+                self.chain_clauses = outside;
+            }
+            _ => self.errors.at(seq, "`#[acc::seq]` belongs on a `for` loop"),
+        }
+    }
+
+    /// Clauses that are for several loops, less the variables of the others.
+    fn share_of(&mut self, mut clauses: LoopClauses, nest: &ExprForLoop) -> LoopClauses {
+        let body = block_of(nest.body.stmts.clone());
+        let used = free_names([&*nest.pat], &body);
+        let functions = clauses.functions.clone();
+        clauses.retain(|place, is_reduced| {
+            let usage = Usage::in_expr(&Place { dereferenced: false, ..place.clone() }, &body);
+            used.contains(&place.root)
+                && (usage.writes
+                    || !is_reduced
+                    || functions.iter().any(|(listed, _)| listed == place))
+        });
+        self.unused.retain(|unused| clauses.variables().all(|place| place != unused));
+        clauses
+    }
+
+    fn for_loop(&mut self, clauses: Option<LoopClauses>, expr: &mut Expr) {
+        let Expr::ForLoop(nest) = expr else { unreachable!("it is a loop") };
+        if let Some(clauses) = clauses {
+            let staged = stages::moved_into_body(nest);
+            match self.offload(staged.as_ref().unwrap_or(nest), &clauses, None) {
+                Ok(launch) => return *expr = launch,
+                Err(_) if clauses.manner == Manner::Kernels => {}
+                Err(error) => return self.errors.push(error),
+            }
+        }
+        self.sequential(nest);
+    }
+
+    fn sequential(&mut self, nest: &mut ExprForLoop) {
+        self.reborrow(&mut nest.expr);
+        self.visit_expr_mut(&mut nest.expr);
+        self.scoped(|host| {
+            host.variables.declare(&nest.pat, None);
+            host.visit_block_mut(&mut nest.body);
+        });
+    }
+
+    /// A block is a loop of one iteration, whose own loops run in order.
+    fn serial(&mut self, name: &Ident, clauses: &LoopClauses, expr: &mut Expr) {
+        if !matches!(
+            expr,
+            Expr::Block(_) | Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) | Expr::If(_)
+        ) {
+            return self.errors.at(name, "`#[acc::serial]` belongs on a block or a loop");
+        }
+        // In a labelled block, a `break` or a `continue` cannot be taken for that of the new loop.
+        let mut body: syn::ExprBlock = parse_quote!('__serial: {});
+        body.block.stmts.push(Stmt::Expr(expr.clone(), None));
+        let once = build::for_loop(
+            Span::mixed_site().located_at(name.span()),
+            parse_quote!(_),
+            parse_quote!(0..1),
+            vec![Stmt::Expr(Expr::Block(body), None)],
+        );
+        match self.offload(&once, &LoopClauses { collapse: None, ..clauses.clone() }, None) {
+            Ok(launch) => *expr = launch,
+            Err(error) => self.errors.push(error),
+        }
+    }
+
+    /// Runs the chains in a statement that has an attribute of its own.
+    fn chains(&mut self, name: &Ident, clauses: LoopClauses, expr: &mut Expr) {
+        let (outside, loops) = (self.chain_clauses.replace(clauses), self.loops);
+        if !matches!(expr, Expr::Block(_) | Expr::While(_) | Expr::Loop(_)) {
+            self.expression(expr);
+        }
+        self.chain_clauses = outside;
+        if self.loops == loops {
+            let message = "`#[acc::parallel]` belongs on a `for` loop, or on a statement with a chain that ends in \
+                           `for_each`, `sum`, `product`, `count` or `collect`";
+            self.errors.at(name, message);
+        }
+    }
+
+    /// Expands a chain that [ends](stages::is_terminal), if it is to run in parallel.
+    pub(super) fn chain(&mut self, expr: &mut Expr) -> bool {
+        let (Some(clauses), Expr::MethodCall(call), false) =
+            (self.chain_clauses.clone(), &*expr, self.in_plain_copy)
+        else {
+            return false;
+        };
+        let mut expanded = Err(syn::Error::new(call.span(), ""));
+        self.scoped(|host| {
+            expanded = stages::terminal(call).and_then(
+                |Terminal { mut before, nest, value, collected }| {
+                    before.iter_mut().for_each(|statement| host.visit_stmt_mut(statement));
+                    let is_shared = host.default_clauses.is_some();
+                    let clauses = if is_shared {
+                        host.share_of(clauses.clone(), &nest)
+                    } else {
+                        clauses.clone()
+                    };
+                    before.push(build::statement(host.offload(&nest, &clauses, collected)?));
+                    before.extend(value.map(|value| Stmt::Expr(value, None)));
+                    Ok(build::parenthesized(Span::mixed_site(), block_of(before)))
+                },
+            );
+        });
+        match expanded {
+            Ok(expanded) => *expr = expanded,
+            Err(_) if clauses.manner == Manner::Kernels => return false,
+            Err(error) => {
+                self.loops += 1;
+                self.errors.push(error);
+            }
+        }
+        true
+    }
+
+    /// The code that launches `nest`, or runs it as it is written.
+    fn offload(
+        &mut self,
+        nest: &ExprForLoop,
+        clauses: &LoopClauses,
+        collected: Option<Collected>,
+    ) -> syn::Result<Expr> {
+        self.loops += 1;
+        let mut for_launch = nest.clone();
+        if let (Some(collected), Some(last)) = (&collected, for_launch.body.stmts.last_mut()) {
+            *last = collected.store.clone();
+        }
+        let normal = normalise(
+            &for_launch,
+            self.around(),
+            clauses,
+            collected.as_ref().map(|it| &it.position),
+        )?;
+        // What the header evaluates is host code, and no chain in it is this statement's.
+        let outside = (self.chain_clauses.take(), self.variables.0.len());
+        let expanded = self.launch(normal, nest.clone(), clauses, collected);
+        self.chain_clauses = outside.0;
+        self.variables.0.truncate(outside.1);
+        expanded
+    }
+
+    fn launch(
+        &mut self,
+        normal: Normal,
+        mut plain: ExprForLoop,
+        clauses: &LoopClauses,
+        collected: Option<Collected>,
+    ) -> syn::Result<Expr> {
+        let Normal { mut setup, mut nest, header, segments, pins } = normal;
+        let (private, range, outcome) = (private(), parallel::range(), hidden("__outcome"));
+        setup.iter_mut().for_each(|statement| self.visit_stmt_mut(statement));
+        let lens = segments.iter().flat_map(|segments| &segments.lens);
+        for name in lens.chain(collected.as_ref().map(|collected| &collected.room)) {
+            self.variables.declare(&build::binding(name), None);
+        }
+        let analysed = analysis::analyse(&Subject {
+            nest: &nest,
+            around: self.around(),
+            pins: &pins,
+            clauses,
+        })?;
+        let tuning = tuning::describe(&nest, clauses, &analysed, |size| self.visit_expr_mut(size))?;
+        let mut bounds = *nest.expr.clone();
+        self.visit_expr_mut(&mut bounds);
+        let condition = clauses.condition.as_ref().map(|condition| self.on_host(condition));
+
+        let attributes = std::mem::take(&mut plain.attrs);
+        *plain.expr = header.unwrap_or_else(|| build::name(&range));
+        self.in_plain_copy = true;
+        self.sequential(&mut plain);
+        self.in_plain_copy = false;
+        if segments.is_some() {
+            let mut rest: syn::ExprCall = parse_quote!(#private::skip(#range.start));
+            rest.args.push(build::take(&mut plain.expr));
+            *plain.expr = Expr::Call(rest);
+        }
+
+        let (before, after, refusals) = Default::default();
+        let code =
+            Code { analysed: &analysed, clauses, pins: &pins, host: self, before, after, refusals };
+        let Launch { mut start, results, mut finish } = code.launch(&mut nest, tuning);
+        let (mut plain, mut setup) = (Expr::ForLoop(plain), block_of(setup));
+        [&mut bounds, &mut plain, &mut setup].into_iter().for_each(macros::close);
+        let Expr::Block(syn::ExprBlock { block: syn::Block { stmts: setup, .. }, .. }) = setup
+        else {
+            unreachable!("it stays a block")
+        };
+        let (bounds, all, wanted) = (unparenthesized(&bounds), hidden("__all"), hidden("__wanted"));
+        if let Some(Collected { items, room, .. }) = collected {
+            start = quote!({ let #room = #private::room(&mut #items, #all.end); #start });
+            // SAFETY: the launch has filled these, and earlier ones those before them.
+            finish.extend(quote!(unsafe { #items.set_len(#range.end) }));
+        }
+        let mut decide = quote!();
+        if let Some(condition) = condition {
+            decide = quote!(let #wanted: bool = #condition;);
+            start = quote!(if #wanted { #start } else { ::core::option::Option::None });
+        }
+        let attempt = |otherwise| {
+            quote! {
+                #[allow(
+                    unused, unknown_lints, dangerous_implicit_autorefs, dropping_copy_types, non_snake_case,
+                    clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+                )]
+                let #outcome = #start;
+                match #outcome {
+                    ::core::option::Option::Some(#results) => { #finish }
+                    ::core::option::Option::None => #otherwise,
+                }
+            }
+        };
+        let run = match segments {
+            None => {
+                let attempt = attempt(plain.into_token_stream());
+                quote!(let #range = #all.clone(); #attempt)
+            }
+            Some(Segments { lens, closure }) => {
+                let label = syn::Lifetime::new("'__segments", Span::mixed_site());
+                let attempt = attempt(quote!({ #plain break #label; }));
+                quote!(#label: for (#range, [#(#lens),*]) in #private::segments(#all.end, #closure) { #attempt })
+            }
+        };
+        Ok(Expr::Verbatim(quote!(#(#attributes)* { #decide #(#setup)* let #all = #bounds; #run })))
+    }
+}

@@ -1,0 +1,317 @@
+//! Walks a loop body, keeping track of its scopes, and rewrites each statement and expression.
+
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, ExprForLoop, Pat, Stmt, Type, UnOp, parse_quote};
+
+use super::item::{Item, located, located_between};
+use super::{Meaning, Normaliser, build, is_plain_range, stages};
+use crate::syntax::variables::Holds;
+use crate::syntax::{Name, Place, asks_shape, assigned, contains, literal, measured, spell_out};
+
+impl VisitMut for Normaliser<'_> {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.scoped(|normaliser| {
+            let mut rest = std::mem::take(&mut block.stmts);
+            for statement in &rest {
+                if let Stmt::Item(
+                    syn::Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. })
+                    | syn::Item::Const(syn::ItemConst { ident, .. }),
+                ) = statement
+                {
+                    normaliser.names.push((Name::new(ident), Meaning::Local));
+                }
+            }
+            rest.reverse();
+            while let Some(statement) = rest.pop() {
+                let (before, last) =
+                    normaliser.isolated(|normaliser| normaliser.statement(statement, &rest));
+                block.stmts.extend(before.into_iter().chain(last));
+            }
+        });
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Some(replacement) = self.replacement(expr) {
+            return *expr = replacement;
+        }
+        match expr {
+            Expr::ForLoop(inner) => {
+                let (setup, ()) = self.isolated(|normaliser| normaliser.inner_loop(inner));
+                *expr = build::after(setup, build::take(expr));
+            }
+            Expr::Field(syn::ExprField { base, .. })
+            | Expr::Index(syn::ExprIndex { expr: base, .. }) => {
+                match self.referent(base, base.span()) {
+                    Some(place) => **base = place,
+                    None => self.visit_expr_mut(base),
+                }
+                if let Expr::Index(element) = expr {
+                    self.visit_expr_mut(&mut element.index);
+                }
+            }
+            Expr::Let(binding) => {
+                self.visit_expr_mut(&mut binding.expr);
+                self.declare(&binding.pat);
+            }
+            Expr::If(branch) => {
+                self.scoped(|normaliser| {
+                    normaliser.visit_expr_mut(&mut branch.cond);
+                    normaliser.visit_block_mut(&mut branch.then_branch);
+                });
+                branch
+                    .else_branch
+                    .iter_mut()
+                    .for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+            }
+            Expr::While(_) => self.scoped(|normaliser| visit_mut::visit_expr_mut(normaliser, expr)),
+            Expr::Closure(closure) => self.scoped(|normaliser| {
+                closure.inputs.iter().for_each(|input| normaliser.declare(input));
+                normaliser.visit_expr_mut(&mut closure.body);
+            }),
+            _ => {
+                self.note_assignment(expr);
+                visit_mut::visit_expr_mut(self, expr);
+            }
+        }
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        self.scoped(|normaliser| {
+            normaliser.declare(&arm.pat);
+            if let Pat::Guard(guarded) = &mut arm.pat {
+                normaliser.visit_expr_mut(&mut guarded.guard);
+            }
+            normaliser.visit_expr_mut(&mut arm.body);
+        });
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        self.visit_expr_mut(&mut field.expr);
+        spell_out(field);
+    }
+
+    // None of these can use a variable.
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+    fn visit_expr_const_mut(&mut self, _: &mut syn::ExprConst) {}
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}
+
+impl Normaliser<'_> {
+    pub(super) fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outside = self.names.len();
+        walk(self);
+        self.names.truncate(outside);
+    }
+
+    /// Gives what is left of the statement, after those that are now pending. `rest` follow it.
+    fn statement(&mut self, mut statement: Stmt, rest: &[Stmt]) -> Option<Stmt> {
+        if self.atomic(&mut statement) {
+            return Some(statement);
+        }
+        match &mut statement {
+            Stmt::Local(local) => return self.local(local, rest).then_some(statement),
+            Stmt::Expr(expr, _) => {
+                if let Some(each) =
+                    stages::for_each(expr).filter(|each| self.check_chain(&each.expr).is_ok())
+                {
+                    *expr = Expr::ForLoop(each);
+                }
+                match expr {
+                    // What it needs stays in this block, so that it can still be collapsed.
+                    Expr::ForLoop(inner) => self.inner_loop(inner),
+                    _ => self.visit_expr_mut(expr),
+                }
+            }
+            _ => {}
+        }
+        Some(statement)
+    }
+
+    /// Returns whether the `let` is still needed.
+    fn local(&mut self, local: &mut syn::Local, rest: &[Stmt]) -> bool {
+        if let Some(syn::LocalInit { expr: value, diverge: None, .. }) = &mut local.init
+            && local.attrs.is_empty()
+        {
+            if self.declare_closure(&local.pat, value, rest) {
+                return false;
+            }
+            let is_reference =
+                matches!(&local.pat, Pat::Type(typed) if matches!(*typed.ty, Type::Reference(_)));
+            if let Some(item) = self.item_of(value, is_reference) {
+                self.bind(local.pat.clone(), item);
+                return false;
+            }
+        }
+        if let Some(init) = &mut local.init {
+            self.visit_local_init_mut(init);
+        }
+        self.declare(&local.pat);
+        true
+    }
+
+    fn inner_loop(&mut self, inner: &mut ExprForLoop) {
+        if let Some(staged) =
+            stages::moved_into_body(inner).filter(|staged| self.check_chain(&staged.expr).is_ok())
+        {
+            *inner = staged;
+        }
+        let mut header = *inner.expr.clone();
+        let chain = (!is_plain_range(&header) && self.check_chain(&header).is_ok())
+            .then(|| self.isolated(|normaliser| normaliser.chain(&mut header)));
+        self.scoped(|normaliser| {
+            let Some((setup, count, chain)) =
+                chain.and_then(|(setup, chain)| Some((setup, chain.count()?, chain)))
+            else {
+                normaliser.visit_expr_mut(&mut inner.expr);
+                normaliser.declare(&inner.pat);
+                return normaliser.visit_block_mut(&mut inner.body);
+            };
+            normaliser.pending.extend(setup);
+            let position = build::fresh("position");
+            let (bindings, ()) = normaliser.isolated(|normaliser| {
+                let item = normaliser.item_at(&chain, build::name(&position));
+                normaliser.bind(std::mem::replace(&mut inner.pat, build::binding(&position)), item);
+            });
+            *inner.expr = build::up_to(count);
+            normaliser.visit_block_mut(&mut inner.body);
+            inner.body.stmts.splice(..0, bindings);
+        });
+    }
+
+    /// What stands for `expr` as a whole, already normalised.
+    fn replacement(&mut self, expr: &mut Expr) -> Option<Expr> {
+        let span = expr.span();
+        if let Some(cell) = self.cell(expr) {
+            return Some(cell);
+        }
+        if let Some(item) = self.alias(expr).cloned() {
+            return Some(self.value_of(&item, span));
+        }
+        if let Some(rewritten) =
+            self.measure(expr).or_else(|| self.shape_query(expr)).or_else(|| self.inlined(expr))
+        {
+            return Some(rewritten);
+        }
+        if let Expr::MethodCall(call) = expr
+            && let Some(mut spelt_out) = self.spelt_out(call)
+        {
+            self.visit_expr_mut(&mut spelt_out);
+            return Some(spelt_out);
+        }
+        self.slice_whole_array(expr);
+        match expr {
+            Expr::Index(_) => self.index_part(expr),
+            Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr: inner, .. }) => {
+                if matches!(self.alias(inner), Some(Item::Outer { borrowed: None, .. })) {
+                    return None;
+                }
+                self.referent(inner, span).or_else(|| self.dereferenced(inner))
+            }
+            _ => None,
+        }
+    }
+
+    /// The place that an alias refers to, standing from `first` to the alias.
+    fn referent(&mut self, alias: &Expr, first: proc_macro2::Span) -> Option<Expr> {
+        let place = match self.alias(alias)?.clone() {
+            Item::Element { place, .. } => place,
+            Item::Outer { place, .. } => self.pins.pin(&place),
+            _ => return None,
+        };
+        Some(located_between(&place, first, alias.span()))
+    }
+
+    /// `*slice.get_unchecked_mut(i)` is `slice[i]`, which can then be overwritten unread.
+    fn dereferenced(&mut self, reference: &mut Expr) -> Option<Expr> {
+        let Expr::MethodCall(call) = reference else { return None };
+        let mut spelt_out = self.spelt_out(call)?;
+        let Expr::Reference(reference) = build::inside_parentheses(&mut spelt_out) else {
+            return None;
+        };
+        self.visit_expr_mut(&mut reference.expr);
+        Some(build::take(&mut reference.expr))
+    }
+
+    /// Has the host ask an `ndarray` array for its shape.
+    fn shape_query(&mut self, expr: &Expr) -> Option<Expr> {
+        let mut query = expr.clone();
+        let call = match &mut query {
+            Expr::MethodCall(call) if asks_shape(call) => call,
+            Expr::Index(syn::ExprIndex { expr, index, .. }) if literal(index).is_some() => {
+                match &mut **expr {
+                    Expr::MethodCall(call) if call.method == "shape" && call.args.is_empty() => {
+                        call
+                    }
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        let place = self.outer_place(&call.receiver).filter(|place| self.has_axes(place))?;
+        *call.receiver = parse_quote!(#place);
+        Some(located(&build::name(&self.hoist(query)), expr.span()))
+    }
+
+    /// Where an iteration has an array to itself, it may use all of it as a slice.
+    fn slice_whole_array(&mut self, expr: &mut Expr) {
+        let is_own = |normaliser: &Self, array: &Expr| {
+            normaliser.outer_place(array).filter(|place| {
+                let clauses = normaliser.clauses;
+                let is_listed =
+                    clauses.privates.contains(place) || clauses.firstprivates.contains(place);
+                let is_replaced =
+                    |expr: &Expr| assigned(expr).and_then(Place::of).as_ref() == Some(place);
+                (is_listed || normaliser.is_serial())
+                    && normaliser.is_known_array(place)
+                    && !contains(normaliser.original, is_replaced)
+            })
+        };
+        let all =
+            |array: &mut Expr| build::index(array.span(), build::take(array), parse_quote!(..));
+        let is_measure = measured(expr).is_some();
+        match expr {
+            Expr::Reference(syn::ExprReference { expr: array, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { receiver: array, .. })
+                if !is_measure && is_own(self, array).is_some() =>
+            {
+                **array = all(array);
+            }
+            Expr::Call(call) => {
+                for argument in &mut call.args {
+                    let variable = is_own(self, argument).and_then(|place| {
+                        self.around.variables.get(&place.root).filter(|_| place.is_variable())
+                    });
+                    if variable.is_some_and(|variable| variable.holds == Holds::MutableReference) {
+                        *argument = build::reference(argument.span(), true, all(argument));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// In a serial block, each outer variable that changes becomes an array of one element.
+    fn note_assignment(&mut self, expr: &Expr) {
+        let changed = match expr {
+            Expr::Reference(reference) if reference.mutability.is_some() => Some(&*reference.expr),
+            _ => assigned(expr),
+        };
+        let place = changed.and_then(Place::assigned_by).and_then(|place| self.resolved(place));
+        let is_serial = self.is_serial();
+        self.wanted_cells.extend(place.filter(|_| is_serial));
+    }
+
+    pub(super) fn is_cell(&self, place: &Place) -> bool {
+        self.cells.iter().any(|(cell, _)| cell.overlaps(place))
+    }
+
+    /// `cell[0]`, if `expr` is a variable that has become a cell.
+    fn cell(&mut self, expr: &Expr) -> Option<Expr> {
+        let place = self.resolved(Place::assigned_by(expr)?)?;
+        let (_, name) = self.cells.iter().find(|(cell, _)| *cell == place)?;
+        let cell = self.pins.pin(&Name::new(name).into());
+        Some(build::index(expr.span(), located(&cell, expr.span()), build::number(0)))
+    }
+}

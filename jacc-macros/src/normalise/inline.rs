@@ -1,0 +1,415 @@
+//! Replaces a call by the body of the function, method or closure, so that its indices can be seen.
+
+use std::rc::Rc;
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprClosure, FnArg, Pat, ReturnType, Stmt, Type, parse_quote};
+
+use super::{Meaning, Normaliser, Surroundings, build};
+use crate::syntax::helpers::{Helper, mentions};
+use crate::syntax::intrinsic::{self, Intrinsic};
+use crate::syntax::variables::Kind;
+use crate::syntax::{
+    INTEGER_TYPES, Name, Place, block_of, contains, free_names, macros, unparenthesized,
+};
+
+/// Deeper calls stay calls, which also ends a recursion.
+const MAX_DEPTH: usize = 6;
+/// There is a `jacc_kernels::intrinsic::signature…` for each number of parameters up to this.
+const MAX_PARAMETERS: usize = 6;
+
+/// A function's body as an expression, unless it may return in a way that cannot be seen.
+pub fn without_returns(body: &Expr, output: &ReturnType) -> Option<Expr> {
+    let label = syn::Lifetime::new(&format!("'{}", build::fresh("call")), Span::mixed_site());
+    let (mut body, mut returns, mut is_opaque) = (body.clone(), false, false);
+    build::replace(&mut body, |expr| {
+        match expr {
+            Expr::Closure(_) | Expr::Async(_) => return Some(build::take(expr)),
+            Expr::Try(_) => is_opaque = true,
+            Expr::Macro(call) => is_opaque |= macros::known(&call.mac).is_none(),
+            Expr::Return(syn::ExprReturn { expr: value, return_token, .. }) => {
+                returns = true;
+                let (break_token, label) =
+                    (syn::Token![break](return_token.span), Some(label.clone()));
+                *expr = Expr::Break(syn::ExprBreak {
+                    attrs: Vec::new(),
+                    break_token,
+                    label,
+                    expr: value.take(),
+                });
+            }
+            _ => {}
+        }
+        None
+    });
+    if returns {
+        let mut block: syn::ExprBlock = parse_quote!(#label: {});
+        block.block.stmts.push(Stmt::Expr(body, None));
+        body = Expr::Block(block);
+    }
+    if let ReturnType::Type(_, ty) = output {
+        let result = build::fresh("result");
+        body = build::after(
+            vec![build::let_(build::typed(build::binding(&result), *ty.clone()), body)],
+            build::name(&result),
+        );
+    }
+    (!is_opaque).then_some(body)
+}
+
+/// `{ let parameter = argument; …; body }`, where no argument sees another's parameter.
+fn with_arguments(parameters: impl IntoIterator<Item = (Pat, Expr)>, body: Expr) -> Expr {
+    let (mut statements, mut bindings) = (Vec::new(), Vec::new());
+    for (parameter, argument) in parameters {
+        let name = build::fresh("argument");
+        let (pattern, holder) = match parameter {
+            Pat::Type(typed) => (*typed.pat, build::typed(build::binding(&name), *typed.ty)),
+            pattern => (pattern, build::binding(&name)),
+        };
+        statements.push(build::let_(holder, argument));
+        bindings.push(build::let_(pattern, build::name(&name)));
+    }
+    statements.extend(bindings);
+    statements.push(Stmt::Expr(body, None));
+    block_of(statements)
+}
+
+impl Surroundings<'_> {
+    /// The function or method that `call` calls, if its source is at hand. `receiver` is the
+    /// outer place that a method is called on.
+    pub fn helper(&self, call: &Expr, receiver: Option<&Place>) -> Option<Rc<Helper>> {
+        let helper = match call {
+            Expr::MethodCall(call) if call.turbofish.is_none() => {
+                let Kind::Named(owner) = self.kind_of(receiver?) else { return None };
+                self.helpers.find(Some(&owner), &call.method)?
+            }
+            Expr::Call(call) => {
+                let Expr::Path(syn::ExprPath { qself: None, path, .. }) = &*call.func else {
+                    return None;
+                };
+                let names = path
+                    .segments
+                    .iter()
+                    .map(|segment| segment.arguments.is_none().then_some(&segment.ident));
+                match names.collect::<Option<Vec<_>>>()?[..] {
+                    [name] if self.variables.get(&Name::new(name)).is_none() => {
+                        self.helpers.find(None, name)?
+                    }
+                    [owner, name] => self.helpers.find(Some(owner), name)?,
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        (helper.signature.receiver().is_some() == matches!(call, Expr::MethodCall(_)))
+            .then_some(helper)
+    }
+
+    /// The body of `helper` in place of `call`. `is_declared` tells the names that a loop declares.
+    pub fn inline(
+        &self,
+        helper: &Helper,
+        call: &Expr,
+        is_declared: impl Fn(&Name) -> bool,
+    ) -> Option<Expr> {
+        let Helper { signature, owner, .. } = helper;
+        let (receiver, arguments) = match call {
+            Expr::MethodCall(call) => (Some(&*call.receiver), &call.args),
+            Expr::Call(call) => (None, &call.args),
+            _ => return None,
+        };
+        let is_own = receiver
+            .is_none_or(|receiver| Name::of(receiver).is_some_and(|name| name.text() == "self"));
+        let is_plain = |ident: &Ident| {
+            !["impl", "fn", "use", "struct", "enum", "const", "static", "cfg", "acc", "macro_rules"]
+                .iter()
+                .any(|word| ident == word)
+        };
+        let (inputs, output, block) = (&signature.inputs, &signature.output, &helper.block);
+        let mut source = quote!(fn helper(#inputs) #output #block);
+        if calls_itself(helper)
+            || !signature.generics.params.is_empty()
+            || mentions(signature.to_token_stream(), &|ident| ident == "async" || ident == "unsafe")
+            || mentions(quote!(#inputs #output #block), &|ident| !is_plain(ident))
+        {
+            return None;
+        }
+        match owner {
+            Some(owner)
+                if self.helpers.owner.as_ref() == Some(owner)
+                    && (is_own || owner.generics.params.is_empty()) => {}
+            Some(owner) if owner.generics.params.is_empty() => source = renamed(source, &owner.ty),
+            Some(_) => return None,
+            None => {}
+        }
+        let mut function: syn::ItemFn = syn::parse2(source).ok()?;
+        macros::open(&mut function.block);
+        let mut parameters = Vec::new();
+        for input in function.sig.inputs {
+            match input {
+                FnArg::Typed(parameter) => parameters.push(Pat::Type(parameter)),
+                FnArg::Receiver(receiver)
+                    if matches!(receiver.kind, syn::ReceiverKind::Reference(..)) => {}
+                FnArg::Receiver(_) => return None,
+            }
+        }
+        let mut body = without_returns(&block_of(function.block.stmts), &function.sig.output)?;
+        let is_captured = |name: &Name| {
+            name.text() != "self" && (is_declared(name) || self.variables.get(name).is_some())
+        };
+        if parameters.len() != arguments.len()
+            || free_names(&parameters, &body).iter().any(is_captured)
+        {
+            return None;
+        }
+        if let Some(receiver) = receiver {
+            replace_self(&mut body, receiver, &parameters)?;
+        }
+        let inlined = with_arguments(parameters.into_iter().zip(arguments.iter().cloned()), body);
+        Some(build::parenthesized(Span::mixed_site().located_at(call.span()), inlined))
+    }
+}
+
+/// Puts `receiver` wherever `self` has a field or a method taken. `None` if it has other uses.
+fn replace_self(body: &mut Expr, receiver: &Expr, parameters: &[Pat]) -> Option<()> {
+    let is_self = |expr: &Expr| Name::of(expr).is_some_and(|name| name.text() == "self");
+    let (root, mut fits) = (Place::of(receiver)?.root, true);
+    let hides_root = |ident: &Ident| root.text() != "self" && ident == root.text();
+    fits &= !mentions(quote!(#(#parameters)* #body), &hides_root);
+    let placeholder = build::name(&build::fresh("receiver"));
+    build::replace(body, |expr| {
+        match expr {
+            Expr::Field(syn::ExprField { base, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { receiver: base, .. })
+                if is_self(base) =>
+            {
+                **base = placeholder.clone();
+            }
+            _ => fits &= !is_self(expr),
+        }
+        None
+    });
+    build::replace(body, |expr| (*expr == placeholder).then(|| receiver.clone()));
+    fits.then_some(())
+}
+
+/// The tokens with `ty` for each `Self`.
+fn renamed(tokens: TokenStream, ty: &Type) -> TokenStream {
+    let rename = |token| match token {
+        TokenTree::Ident(ident) if ident == "Self" => ty.to_token_stream(),
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), renamed(group.stream(), ty));
+            inner.set_span(group.span());
+            inner.into_token_stream()
+        }
+        other => other.into_token_stream(),
+    };
+    tokens.into_iter().map(rename).collect()
+}
+
+/// Whether seeing into the function can tell anything of an index.
+fn may_index(helper: &Helper) -> bool {
+    let is_integer =
+        |ident: &Ident| ident == "bool" || INTEGER_TYPES.iter().any(|name| ident == name);
+    let borrows = |input: &FnArg| match input {
+        FnArg::Typed(parameter) => matches!(&*parameter.ty, Type::Reference(_)),
+        FnArg::Receiver(_) => true,
+    };
+    mentions(helper.signature.output.to_token_stream(), &is_integer)
+        || helper.signature.inputs.iter().any(borrows)
+}
+
+impl Normaliser<'_> {
+    /// The normalised body of what `call` calls, if that can be had.
+    pub(super) fn inlined(&mut self, call: &Expr) -> Option<Expr> {
+        if self.inlining == MAX_DEPTH {
+            return None;
+        }
+        let mut inlined = self.inlined_closure(call).or_else(|| {
+            let receiver = match call {
+                Expr::MethodCall(call) => self.outer_place(&call.receiver),
+                Expr::Call(call)
+                    if Name::of(&call.func).is_some_and(|name| self.meaning(&name).is_some()) =>
+                {
+                    return None;
+                }
+                _ => None,
+            };
+            let helper =
+                self.around.helper(call, receiver.as_ref()).filter(|helper| may_index(helper))?;
+            let is_operator = |(_, path): &(_, syn::Path)| {
+                path.segments.last().is_some_and(|last| last.ident == helper.signature.ident)
+            };
+            if self.clauses.functions.iter().any(is_operator) {
+                return None;
+            }
+            self.around.inline(&helper, call, |name| self.meaning(name).is_some())
+        })?;
+        self.in_macros.extend(super::names_in_macros(&inlined));
+        self.inlining += 1;
+        self.visit_expr_mut(&mut inlined);
+        self.inlining -= 1;
+        Some(inlined)
+    }
+
+    fn inlined_closure(&mut self, call: &Expr) -> Option<Expr> {
+        let Expr::Call(call) = call else { return None };
+        let name = Name::of(&call.func)?;
+        let (closure, signature) = match self.meaning(&name) {
+            Some(Meaning::Closure(closure, signature)) => (closure.clone(), signature.clone()),
+            Some(_) => return None,
+            None => {
+                let closure = self.outer_closure(&name)?;
+                let ty = intrinsic::call(
+                    "type_of",
+                    None,
+                    call.span(),
+                    [{
+                        let func = &call.func;
+                        parse_quote!(&#func)
+                    }],
+                );
+                let signature = self.hoist(signature_of(&closure, ty));
+                (closure, signature)
+            }
+        };
+        let typed = |number: usize, value: Expr| {
+            let field = syn::Index::from(number);
+            // A reference's lifetime is part of its type, and is another in the kernel.
+            let tail = std::iter::successors(Some(&value), |value| match unparenthesized(value) {
+                Expr::Block(block) => block.block.stmts.last().and_then(|last| {
+                    if let Stmt::Expr(tail, None) = last { Some(tail) } else { None }
+                }),
+                _ => None,
+            });
+            match tail.last().is_some_and(|tail| {
+                matches!(unparenthesized(tail), Expr::Reference(_)) || self.alias(tail).is_some()
+            }) {
+                true => value,
+                false => Intrinsic::Typed
+                    .call(Span::mixed_site(), [parse_quote!(#signature.#field), value]),
+            }
+        };
+        let mut body = without_returns(&closure.body, &closure.output)
+            .filter(|_| call.args.len() == closure.inputs.len())?;
+        if closure.output == ReturnType::Default {
+            body = typed(0, body);
+        }
+        let parameters = closure.inputs.iter().zip(&call.args).zip(1..).map(
+            |((parameter, argument), number)| match parameter {
+                Pat::Type(_) => (parameter.clone(), argument.clone()),
+                _ => (parameter.clone(), typed(number, argument.clone())),
+            },
+        );
+        Some(build::parenthesized(
+            call.span(),
+            with_arguments(parameters.collect::<Vec<_>>(), body),
+        ))
+    }
+
+    /// The closure that an outer variable holds, if what it captured is still there to be read.
+    fn outer_closure(&self, name: &Name) -> Option<Rc<ExprClosure>> {
+        let variables = self.around.variables;
+        let position = variables.resolve(name)?;
+        let Kind::Closure(closure) = &variables.0[position].kind else { return None };
+        let is_unchanged = |free: &Name| {
+            self.meaning(free).is_none()
+                && variables.resolve(free).is_none_or(|own| {
+                    own < position && !(closure.capture.is_some() && variables.0[own].mutable)
+                })
+        };
+        (!variables.0[position].mutable
+            && is_inlinable(closure)
+            && free_names(&closure.inputs, &closure.body).iter().all(is_unchanged))
+        .then(|| closure.clone())
+    }
+
+    /// Notes a `let` of a closure, if each use in the statements `rest` is a call that can be inlined.
+    pub(super) fn declare_closure(
+        &mut self,
+        pattern: &Pat,
+        value: &mut Expr,
+        rest: &[Stmt],
+    ) -> bool {
+        let (
+            Pat::Ident(syn::PatIdent { mutability: None, by_ref: None, ident, .. }),
+            Expr::Closure(closure),
+        ) = (pattern, &*value)
+        else {
+            return false;
+        };
+        let (name, free) = (Name::new(ident), free_names(&closure.inputs, &closure.body));
+        let rest = block_of(rest.to_vec());
+        let (mut calls, mut uses) = (0, 0);
+        contains(&rest, |expr| {
+            let is_it = |expr: &Expr| Name::of(expr).as_ref() == Some(&name);
+            uses += usize::from(matches!(expr, Expr::Path(_)) && is_it(expr));
+            calls += usize::from(
+                matches!(expr, Expr::Call(call) if is_it(&call.func) && call.args.len() == closure.inputs.len()),
+            );
+            false
+        });
+        // A copy that `move` made may go stale, and a later `let` may hide what it captured.
+        let is_changed = contains(&rest, |expr| {
+            crate::syntax::assigned(expr)
+                .and_then(crate::syntax::root)
+                .is_some_and(|root| free.contains(&root))
+        });
+        let is_safe = (closure.capture.is_none() || !is_changed)
+            && !free.contains(&name)
+            && !declares_any(&rest, &free);
+        if calls != uses
+            || !is_safe
+            || !is_inlinable(closure)
+            || self.in_macros.contains(&name)
+            || self.inlining > 0
+        {
+            return false;
+        }
+        let (closure, signature) = (Rc::new(closure.clone()), build::fresh("signature"));
+        self.visit_expr_mut(value);
+        let ty = Intrinsic::Uncalled.call(ident.span(), [build::take(value)]);
+        self.pending.push(build::let_(build::binding(&signature), signature_of(&closure, ty)));
+        self.names.push((name, Meaning::Closure(closure, signature)));
+        true
+    }
+}
+
+fn calls_itself(helper: &Helper) -> bool {
+    contains(&block_of(helper.block.stmts.clone()), |expr| match expr {
+        Expr::MethodCall(call) => {
+            call.method == helper.signature.ident
+                && Name::of(&call.receiver).is_some_and(|name| name.text() == "self")
+        }
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == helper.signature.ident))
+        }
+        _ => false,
+    })
+}
+
+fn is_inlinable(closure: &ExprClosure) -> bool {
+    (1..=MAX_PARAMETERS).contains(&closure.inputs.len())
+        && closure.asyncness.is_none()
+        && without_returns(&closure.body, &closure.output).is_some()
+}
+
+fn signature_of(closure: &ExprClosure, ty: Expr) -> Expr {
+    intrinsic::call(&format!("signature{}", closure.inputs.len()), None, Span::mixed_site(), [ty])
+}
+
+/// Whether a pattern within `expr` declares one of the names.
+pub fn declares_any(expr: &Expr, names: &[Name]) -> bool {
+    struct Finder<'a>(&'a [Name], bool);
+    impl syn::visit::Visit<'_> for Finder<'_> {
+        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+            self.1 |= self.0.contains(&Name::new(&binding.ident));
+        }
+    }
+    let mut finder = Finder(names, false);
+    syn::visit::Visit::visit_expr(&mut finder, expr);
+    finder.1
+}

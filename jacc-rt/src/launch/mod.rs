@@ -1,0 +1,268 @@
+//! Runs one loop: analyses it, and hands it to the CPU, the devices, or back to the caller.
+
+mod copied;
+
+use std::collections::BTreeSet;
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use jacc_kernels::reduction::Partial;
+use jacc_kernels::{Body, Kernel, RawView, Site};
+
+use crate::analysis::shape::Leaf;
+use crate::analysis::{Nest, Verdict};
+use crate::backend::{Copies, DeviceError, Job, KernelPanic, Outcome, cpu};
+use crate::copies::{self, Workers};
+use crate::data::{Operand, Residency};
+use crate::device_code;
+use crate::engine::{Engine, ViewFacts};
+use crate::erased::{AnyKernel, Results};
+use crate::hints::{Hint, Hints};
+use crate::plan::Binding;
+use crate::runtime::{Runtime, runtime};
+use crate::site::{Analysis, LoopSite};
+
+/// Runs a loop and returns its results, or returns `None` if the caller must run the plain loop.
+///
+/// A `refusal` says why the types that it has turned out to have do not let it run in parallel.
+///
+/// # Safety
+///
+/// The site's shape, with these leaves, must cover every access that the body makes through its
+/// views, and `operands` must be the arrays that it names, with the types that the body uses.
+#[track_caller]
+pub unsafe fn launch<
+    S: Site,
+    F: Body<R, DEPTH>,
+    R: Partial,
+    const DEPTH: usize,
+    const VIEWS: usize,
+>(
+    site: &'static LoopSite,
+    leaves: &[Leaf],
+    operands: &[Operand],
+    kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
+    refusal: Option<&'static str>,
+    hints: &[Hint],
+) -> Option<R> {
+    let mut results = Results::UNSET;
+    results.set(kernel.seed);
+    let launch = Launch { runtime: runtime(), site, operands, kernel, hints: Hints(hints) };
+    // SAFETY: the caller vouches for the shape, and the results are the seed's or the kernel's.
+    unsafe { launch.run(leaves, refusal.or(R::refusal()), &mut results).then(|| results.get()) }
+}
+
+#[derive(Clone, Copy)]
+struct Launch<'a> {
+    runtime: &'static Runtime,
+    site: &'static LoopSite,
+    operands: &'a [Operand<'a>],
+    kernel: &'a dyn AnyKernel,
+    hints: Hints<'a>,
+}
+
+/// How a loop ended, or why it could not start on the devices.
+type Attempt = Result<Outcome, String>;
+
+const NO_ROOM: &str = "its arrays do not fit in the devices' memory";
+
+impl Launch<'_> {
+    /// Returns whether the loop has run.
+    #[track_caller]
+    unsafe fn run(&self, leaves: &[Leaf], refusal: Option<&str>, results: &mut Results) -> bool {
+        let shape = self.site.shape;
+        // Only the device pass can tell that a body has no effects whose order matters.
+        if shape.tentative && device_code::find(self.kernel.key()).is_err() {
+            return false;
+        }
+        let analysis = self.site.analyse(leaves, self.operands, self.kernel.is_ordered());
+        let nest = match (&analysis.verdict, refusal) {
+            (Verdict::Plain, _) => return false,
+            (Verdict::Empty, _) => return refusal.is_none(),
+            (Verdict::InOrder(reason), _) => return self.decline(reason),
+            (_, Some(reason)) => return self.decline(reason),
+            (Verdict::Parallel(nest), None) => nest,
+        };
+        if let Some(directory) = &self.runtime.settings.dump {
+            self.dump(directory);
+        }
+        // SAFETY: the caller vouches for the shape.
+        let attempt = |on_devices| unsafe { self.attempt(&analysis, nest, on_devices) };
+        let on_devices = self.runtime.has_devices().then(|| attempt(true));
+        let outcome = match on_devices {
+            Some(Ok(outcome)) => Ok(outcome),
+            Some(Err(reason)) => {
+                self.fall_back("on the CPU", &reason);
+                for operand in self.operands {
+                    operand.residency.inspect(|residency| residency.reclaim(operand.written));
+                }
+                attempt(false)
+            }
+            None => {
+                self.runtime.counters.devices[0].kernel_launches.add(1);
+                attempt(false)
+            }
+        };
+        match outcome {
+            Ok(Ok(total)) => *results = total,
+            Err(reason) => return self.decline(&reason),
+            // The plain loop may skip what panicked. If not, it panics too.
+            Ok(Err(_)) if shape.short_circuits && shape.is_repeatable() => return false,
+            Ok(Err(KernelPanic::Caught(payload))) => resume_unwind(payload),
+            Ok(Err(KernelPanic::Recorded(message))) => panic!("{message}"),
+        }
+        true
+    }
+
+    /// Runs the loop, with copies of the arrays that need them. For the CPU, the arrays must be
+    /// current on the host.
+    #[track_caller]
+    unsafe fn attempt(&self, analysis: &Analysis, nest: &Nest, on_devices: bool) -> Attempt {
+        let open_ended = self.site.shape.open_ended;
+        let mut job = Job {
+            kernel: self.kernel,
+            nest,
+            open_ended,
+            copies: Copies::SHARED,
+            summing: false,
+            hints: self.hints,
+        };
+        let mut groups = 0;
+        if self.operands.iter().any(|operand| operand.merger.is_some()) {
+            let workers = if on_devices { self.workers() } else { Workers::Cpu };
+            (job.copies, groups) = copies::choose(self.operands, nest, open_ended, workers)
+                .ok_or("it reduces into a view that has gaps")?;
+        }
+        if !job.takes_hints() {
+            job.hints = Hints(&[]);
+        }
+        // SAFETY: the caller vouches for the shape.
+        unsafe {
+            match groups {
+                0 => self.start(analysis, &job, &[], on_devices),
+                _ => self.with_copies(analysis, job, groups, on_devices),
+            }
+        }
+    }
+
+    /// Runs the kernel once. `blocks` are as in [`Binding`], or empty.
+    #[track_caller]
+    unsafe fn start(
+        &self,
+        analysis: &Analysis,
+        job: &Job,
+        blocks: &[Option<i64>],
+        on_devices: bool,
+    ) -> Attempt {
+        if on_devices {
+            // SAFETY: the caller vouches for the shape.
+            return unsafe { self.on_devices(analysis, job, blocks) };
+        }
+        let operands = self.site.shape.views.iter().map(|&array| &self.operands[array]);
+        let views: Vec<_> = operands
+            .map(|operand| RawView { origin: operand.host.address, len: operand.layout.len })
+            .collect();
+        // SAFETY: the operands borrow the arrays, and the nest is independent and in bounds.
+        Ok(unsafe { cpu::run(job, &views, &self.site.pace) })
+    }
+
+    #[track_caller]
+    unsafe fn on_devices(&self, analysis: &Analysis, job: &Job, blocks: &[Option<i64>]) -> Attempt {
+        // For the arrays that no region holds. Dropping one takes the lock, so they outlive it.
+        let passing: Vec<_> = self.operands.iter().map(|_| Residency::default()).collect();
+        let mut session = self.runtime.session().expect("there are devices");
+        session.latest_loop = self.site.location;
+        let attempt = session.attempt(|engine| match engine.devices().refusal(self.kernel) {
+            Some(reason) => Ok(Err(reason)),
+            // SAFETY: the caller vouches for the shape.
+            None => unsafe { self.on_engine(engine, analysis, job, blocks, &passing) }.map(Ok),
+        });
+        drop(session);
+        let attempt = match attempt {
+            Ok(attempt) => attempt.unwrap_or_else(|| Err(NO_ROOM.into())),
+            Err(fault) => panic!("jacc: {fault}"),
+        };
+        for residency in &passing {
+            residency.reclaim(false);
+        }
+        attempt
+    }
+
+    unsafe fn on_engine(
+        &self,
+        engine: &mut Engine,
+        analysis: &Analysis,
+        job: &Job,
+        blocks: &[Option<i64>],
+        passing: &[Residency],
+    ) -> Result<Outcome, DeviceError> {
+        let mut blocks = blocks.to_vec();
+        blocks.resize(self.operands.len(), None);
+        let (mut arrays, mut aliases) = (Vec::new(), Vec::new());
+        for (operand, passing) in self.operands.iter().zip(passing) {
+            aliases.push(operand.layout.is_array.then(|| {
+                // SAFETY: a guard or an `Array` stands between the program and the memory, or else
+                // the operand borrows it for longer than `passing` lives.
+                let id = unsafe { operand.lend(engine, Some(passing)) };
+                arrays.iter().position(|&known| known == id).unwrap_or_else(|| {
+                    arrays.push(id);
+                    arrays.len() - 1
+                })
+            }));
+        }
+        let facts = |&array: &usize| ViewFacts {
+            len: self.operands[array].layout.len,
+            device_stride: blocks[array].unwrap_or(0) as usize
+                * self.operands[array].host.word_size,
+        };
+        let views: Vec<_> = self.site.shape.views.iter().map(facts).collect();
+        let binding = Binding { aliases, blocks, summing: job.summing };
+        let devices = self.runtime.counters.devices.len();
+        let plan = |before: &[_]| analysis.plan(job.nest, &binding, before, devices);
+        // SAFETY: the plan is made from this loop's analysis, for these arrays.
+        unsafe { engine.run(job, &arrays, &views, plan) }
+    }
+
+    /// Leaves the loop to its plain copy.
+    #[track_caller]
+    fn decline(&self, reason: &str) -> bool {
+        if !self.site.shape.tentative {
+            self.fall_back("in order on the host", reason);
+        }
+        false
+    }
+
+    #[track_caller]
+    fn fall_back(&self, place: &str, reason: &str) {
+        let location = self.site.location;
+        assert!(
+            !self.runtime.settings.strict,
+            "jacc: JACC_STRICT is set, and the loop at {location} would run {place}: {reason}"
+        );
+        self.runtime.counters.host_fallbacks.add(1);
+        if self.site.first_warning() {
+            eprintln!("jacc: the loop at {location} runs {place}: {reason}");
+        }
+    }
+
+    fn dump(&self, directory: &Path) {
+        static DUMPED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+        if !DUMPED.lock().unwrap_or_else(PoisonError::into_inner).insert(self.kernel.key()) {
+            return;
+        }
+        let gather =
+            self.kernel.gather_arguments(std::ptr::null_mut(), 0).map(|arguments| arguments.key);
+        let write = |key| {
+            let code = device_code::find(key)?;
+            let path = directory.join(code.entry).with_extension("ptx");
+            let written =
+                std::fs::create_dir_all(directory).and_then(|()| std::fs::write(&path, code.ptx));
+            written.map_err(|error| format!("{}: {error}", path.display()))
+        };
+        let mut keys = [self.kernel.key()].into_iter().chain(gather).chain(self.kernel.team_key());
+        if let Err(reason) = keys.try_for_each(write) {
+            eprintln!("jacc: JACC_DUMP lacks the loop at {}: {reason}", self.site.location);
+        }
+    }
+}
