@@ -84,7 +84,7 @@ unsafe extern "C" fn thread<
     let later_threads = (width.wrapping_mul(height).wrapping_mul(depth).wrapping_sub(1))
         .wrapping_sub(z.wrapping_mul(height).wrapping_add(y).wrapping_mul(width).wrapping_add(x));
     let copy = (later_threads as u32 & sharing.copy_mask) as usize;
-    let worker = Worker { copy, gap: 0, contended: true, summing: sharing.summing };
+    let worker = Worker { copy, contended: true, summing: sharing.summing, ..Worker::default() };
     // SAFETY: the runtime fills in the views, and launches only what it has proved independent.
     let views = unsafe { Views::new(views, true, worker) };
     let mut partial = kernel.seed;

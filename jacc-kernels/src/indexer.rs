@@ -113,35 +113,72 @@ pub struct Strided<T, const RANK: usize> {
 
 /// What indexes an array of `RANK` axes.
 pub trait Coordinates<const RANK: usize> {
-    /// One index for each axis.
-    fn into_array(self) -> [usize; RANK];
+    /// How far the element is from element `[0, 0, …]`.
+    fn distance<T>(self, array: Strided<T, RANK>, checked: bool) -> usize;
 }
 
 impl<const RANK: usize> Coordinates<RANK> for [usize; RANK] {
     #[inline(always)]
-    fn into_array(self) -> Self {
-        self
+    #[track_caller]
+    fn distance<T>(self, array: Strided<T, RANK>, checked: bool) -> usize {
+        let (mut distance, mut axis) = (0usize, 0);
+        while axis < RANK {
+            assert!(!checked || self[axis] < array.counts[axis], "ndarray: index out of bounds");
+            distance = distance.wrapping_add(self[axis].wrapping_mul(array.strides[axis] as usize));
+            axis += 1;
+        }
+        distance
     }
 }
 
-macro_rules! coordinates {
-    ($($rank:literal $type:ty => |$value:ident| $array:expr;)*) => {$(
+/// A position in the order of `iter()`, which for one axis is the index.
+impl<const RANK: usize> Coordinates<RANK> for usize {
+    #[inline(always)]
+    #[track_caller]
+    fn distance<T>(mut self, array: Strided<T, RANK>, checked: bool) -> usize {
+        assert!(!checked || self < array.counts.iter().product(), "ndarray: index out of bounds");
+        if let Some(stride) = even_stride(array.counts.into_iter().zip(array.strides)) {
+            return self.wrapping_mul(stride as usize);
+        }
+        let mut index = [0; RANK];
+        for (coordinate, count) in index.iter_mut().zip(array.counts).rev() {
+            (*coordinate, self) = (self % count.max(1), self / count.max(1));
+        }
+        index.distance(array, false)
+    }
+}
+
+/// The step from each element to the next, if that never varies. Each axis is a count and a stride.
+#[inline(always)]
+pub fn even_stride(axes: impl DoubleEndedIterator<Item = (usize, isize)>) -> Option<isize> {
+    let mut axes = axes.rev();
+    let (mut covered, step) = axes.next().unwrap_or((1, 1));
+    for (count, stride) in axes {
+        if count > 1 && stride != step.wrapping_mul(covered as isize) {
+            return None;
+        }
+        covered = covered.wrapping_mul(count);
+    }
+    Some(step)
+}
+
+macro_rules! tuples {
+    ($($rank:literal $type:ty;)*) => {$(
         impl Coordinates<$rank> for $type {
             #[inline(always)]
-            fn into_array(self) -> [usize; $rank] {
-                let $value = self;
-                $array
+            #[track_caller]
+            fn distance<T>(self, array: Strided<T, $rank>, checked: bool) -> usize {
+                <[usize; $rank]>::from(self).distance(array, checked)
             }
         }
     )*};
 }
-coordinates! {
-    1 usize => |index| [index];
-    2 (usize, usize) => |tuple| tuple.into();
-    3 (usize, usize, usize) => |tuple| tuple.into();
-    4 (usize, usize, usize, usize) => |tuple| tuple.into();
-    5 (usize, usize, usize, usize, usize) => |tuple| tuple.into();
-    6 (usize, usize, usize, usize, usize, usize) => |tuple| tuple.into();
+tuples! {
+    2 (usize, usize);
+    3 (usize, usize, usize);
+    4 (usize, usize, usize, usize);
+    5 (usize, usize, usize, usize, usize);
+    6 (usize, usize, usize, usize, usize, usize);
 }
 
 impl<T, const RANK: usize> Strided<T, RANK> {
@@ -162,13 +199,7 @@ impl<T, const RANK: usize> Strided<T, RANK> {
     #[inline(always)]
     #[track_caller]
     pub fn offset(self, index: impl Coordinates<RANK>, checked: bool) -> usize {
-        let (index, mut offset, mut axis) = (index.into_array(), self.first, 0);
-        while axis < RANK {
-            assert!(!checked || index[axis] < self.counts[axis], "ndarray: index out of bounds");
-            offset = offset.wrapping_add(index[axis].wrapping_mul(self.strides[axis] as usize));
-            axis += 1;
-        }
-        offset
+        self.first.wrapping_add(index.distance(self, checked))
     }
 }
 

@@ -5,6 +5,7 @@
 
 use core::iter::{Product, Sum};
 use core::mem::MaybeUninit;
+use core::ops::{Add, Mul};
 
 use crate::reduction::Operand;
 use crate::{LoopVariable, TypeOf, marker};
@@ -71,6 +72,13 @@ sizes! {
     window_size: NOTHINGS => windows;
 }
 
+/// The count of a range that is to be reversed, which must not have saturated.
+#[inline(always)]
+#[track_caller]
+pub fn reversible<const CHECKED: bool>(count: usize) {
+    assert!(!CHECKED || count < usize::MAX, "a parallel loop cannot reverse a range this long");
+}
+
 /// How many groups of `size`, which is not 0, hold `count` items.
 #[inline(always)]
 pub fn groups(count: usize, size: usize) -> usize {
@@ -101,6 +109,35 @@ pub use nth as nth_inclusive;
 #[inline(always)]
 pub fn typed<T>(_: TypeOf<T>, value: T) -> T {
     value
+}
+
+/// Holds if a reference to `Self` becomes a `&T` by no `Deref` of the user's. `Via` guides inference.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot take this `{Self}` for a `{T}`",
+    label = "dereference it yourself, as in `&*value`"
+)]
+pub trait Is<T: ?Sized, Via> {}
+
+impl<T: ?Sized> Is<T, ()> for T {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized, Via, U: Is<T, Via> + ?Sized> Is<T, (Via,)> for &U {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized, Via, U: Is<T, Via> + ?Sized> Is<T, (Via,)> for &mut U {}
+
+/// Checks the type that was declared for a reference, whose uses have all become the place itself.
+#[inline(always)]
+pub fn declared<T: ?Sized, Via>(_place: TypeOf<impl Is<T, Via>>) {}
+
+/// The type at an address.
+#[inline(always)]
+pub fn type_at<T>(_: *const T) -> TypeOf<T> {
+    TypeOf::INFERRED
+}
+
+/// An item of `cloned()`.
+#[inline(always)]
+pub fn cloned<T: Clone>(item: &T) -> T {
+    item.clone()
 }
 
 /// Stands for a closure whose calls have all been inlined.
@@ -137,9 +174,21 @@ pub fn apply<T, R>(item: T, function: impl FnOnce(T) -> R) -> R {
     function(item)
 }
 
+/// What `sum()` and `product()` may give. An `Option` or a `Result` would stop at the first failure.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot add or multiply into `{Self}`",
+    label = "this must have the operator, as numbers do; an `Option` or a `Result` would end the loop early"
+)]
+pub trait Total<Operator> {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Add> Total<crate::reduction::Sum> for S {}
+#[diagnostic::do_not_recommend]
+impl<P: Mul> Total<crate::reduction::Product> for P {}
+
 /// The sum of nothing.
 #[inline(always)]
-pub fn empty_sum<S: Sum>() -> S {
+pub fn empty_sum<S: Sum + Total<crate::reduction::Sum>>() -> S {
     core::iter::empty::<S>().sum()
 }
 
@@ -151,7 +200,7 @@ pub fn sum<S: Sum>(total: S, item: impl Operand<S>) -> S {
 
 /// The product of nothing.
 #[inline(always)]
-pub fn empty_product<P: Product>() -> P {
+pub fn empty_product<P: Product + Total<crate::reduction::Product>>() -> P {
     core::iter::empty::<P>().product()
 }
 

@@ -100,6 +100,8 @@ pub trait Site {
     const BATCH: u32;
     /// Whether each thread must run consecutive iterations, whatever its results are.
     const ORDERED: bool = false;
+    /// Whether the innermost loop runs from the end of its arrays to their start.
+    const BACKWARDS: bool = false;
     /// Whether a GPU may trade accuracy for speed.
     const FAST_MATH: bool = false;
     /// Whether the body has an inner loop for a [`team`](crate::team) to share.

@@ -75,6 +75,8 @@ pub struct Worker {
     pub contended: bool,
     /// Whether this is the first pass of a scan, which only adds up.
     pub summing: bool,
+    /// Whether even the innermost loop's iterations may run in any order.
+    pub unordered: bool,
 }
 
 /// The arrays of a running loop.

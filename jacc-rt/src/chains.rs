@@ -27,6 +27,24 @@ pub fn room<T>(items: &mut Vec<T>, count: usize) -> &mut [MaybeUninit<T>] {
     unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), count) }
 }
 
+/// What a parallel `collect()` may give. An `Option` or a `Result` would stop at the first failure.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot collect into `{Self}`",
+    label = "collect into a `Vec`, a boxed slice or an `acc::Array`, and convert that"
+)]
+pub trait Collection {}
+
+impl<T> Collection for Vec<T> {}
+impl<T> Collection for Box<[T]> {}
+impl<T> Collection for crate::Array<T> {}
+#[cfg(feature = "ndarray")]
+impl<T> Collection for ndarray::Array1<T> {}
+
+/// The result of a `collect()`.
+pub fn collect<C: Collection + FromIterator<T>, T>(items: Vec<T>) -> C {
+    items.into_iter().collect()
+}
+
 /// What is left for the plain loop, once launches have `done` so many items.
 pub fn skip<I: IntoIterator>(done: usize, items: I) -> Skip<I::IntoIter> {
     items.into_iter().skip(done)

@@ -24,6 +24,8 @@ pub struct KernelCode {
 /// A panic that a kernel can raise.
 #[derive(Debug)]
 pub struct Failure {
+    /// What a kernel records for it. Never 0.
+    pub id: u64,
     /// The message.
     pub message: &'static [Piece],
     /// `file:line:column`, or empty.

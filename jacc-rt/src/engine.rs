@@ -3,12 +3,13 @@
 mod requests;
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::without_provenance_mut;
 use std::sync::Arc;
 
 use jacc_kernels::RawView;
 
-use crate::backend::{BUFFER_ALIGN, DeviceError, Devices, Job, Origin, Outcome};
+use crate::backend::{BUFFER_ALIGN, DeviceError, Devices, Job, KernelPanic, Origin, Outcome};
 use crate::plan::{Buffer, Coherence, Command, Place, Plan, plan_download};
 use crate::report::Counters;
 use crate::sets::{IndexSet, Span, span_len};
@@ -205,8 +206,11 @@ impl Engine {
                 (Some(Err(panic)), _) | (_, Err(panic)) => Err(panic),
                 (Some(Ok(mut total)), Ok(results)) => {
                     // SAFETY: both are results of this kernel.
-                    unsafe { job.kernel.combine(&mut total, &results) };
-                    Ok(total)
+                    let combine = || unsafe { job.kernel.combine(&mut total, &results) };
+                    // The operator may be the user's, and a panic here would poison the engine.
+                    catch_unwind(AssertUnwindSafe(combine))
+                        .map(|()| total)
+                        .map_err(KernelPanic::Caught)
                 }
             });
         }

@@ -25,7 +25,7 @@ mod settings;
 mod site;
 
 pub use analysis::shape;
-pub use chains::{room, segments, skip};
+pub use chains::{collect, room, segments, skip};
 pub use data::{
     Array, Container, ContainerMut, Guard, Operand as ArrayOperand, exactly, read, swap,
     swap_referents,

@@ -104,8 +104,10 @@ pub fn separate_fields(facts: &mut Facts) {
         let is_elsewhere = |write: &Access| {
             !read.is_traceable() || (&write.index, &write.rows) != (&read.index, &read.rows)
         };
-        let separate =
-            read.effect == Effect::Read && writes().all(diverges) && writes().any(is_elsewhere);
+        let separate = read.effect == Effect::Read
+            && !read.may_be_union
+            && writes().all(diverges)
+            && writes().any(is_elsewhere);
         facts.accesses[number].separate_field = separate;
     }
 }

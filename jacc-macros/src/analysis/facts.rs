@@ -47,6 +47,8 @@ pub struct Access {
     /// Its operator, if it only folds a value in.
     pub fold: Option<Operator>,
     pub is_atomic: bool,
+    /// Whether it stands in `unsafe` code, which may read a field of a union.
+    pub may_be_union: bool,
     /// Whether it reads a field that no access writes.
     pub separate_field: bool,
     /// See `jacc_rt::shape::Access`.
@@ -189,6 +191,7 @@ impl Access {
             form: Form::Slice,
             fold: None,
             is_atomic: false,
+            may_be_union: false,
             separate_field: false,
             written_by: None,
             guard: Vec::new(),

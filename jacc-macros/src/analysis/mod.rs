@@ -127,6 +127,15 @@ impl ParallelLoop {
         self.facts.open_ends > self.levels.len()
     }
 
+    /// See `jacc_kernels::Site::BACKWARDS`.
+    pub fn runs_backwards(&self) -> bool {
+        let step = |access: &Access| {
+            Polynomial::of(&access.flattened())?.slope(self.levels.len()).literal()
+        };
+        let steps: Vec<_> = self.facts.accesses.iter().filter_map(step).collect();
+        steps.contains(&-1) && !steps.contains(&1)
+    }
+
     /// See `jacc_kernels::Site::BATCH`.
     pub fn batch(&self) -> u32 {
         const SHORT_BODY_ACCESSES: usize = 4;

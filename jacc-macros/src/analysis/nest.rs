@@ -4,7 +4,8 @@ use syn::{Expr, ExprForLoop, Pat, Stmt};
 
 use super::dependence;
 use super::facts::{Access, Facts, Node, Scalars};
-use super::ir::{Bounds, Role};
+use super::ir::{Bounds, Index, Role};
+use super::symbolic::Leaf;
 use crate::syntax::directive::{LoopClauses, MAX_COLLAPSE, Manner, is_sequential};
 use crate::syntax::{Errors, Name, bindings, is_arithmetic, unparenthesized};
 
@@ -46,6 +47,8 @@ pub fn collapse(
         _ if is_untraceable || has_private_arrays || clauses.manner == Manner::Serial => 1,
         _ => MAX_COLLAPSE,
     };
+    // A constant table is short, and its entries become literals once the loop is unrolled.
+    let is_table_length = |index: &Index| matches!(index, Index::Leaf(leaf) if matches!(facts.leaves[*leaf], Leaf::Constant { length: true, .. }));
     while levels.len() + 1 < most {
         match (next_level(current, levels.len() + 1, facts, divided()), &clauses.collapse) {
             (Ok((level, _)), None)
@@ -54,6 +57,9 @@ pub fn collapse(
                     .literal_count()
                     .is_some_and(|count| count <= UNROLLED_ITERATIONS) =>
             {
+                break;
+            }
+            (Ok((level, _)), None) if level.bounds.end.nodes().into_iter().any(is_table_length) => {
                 break;
             }
             (Ok((level, inner)), _) => {

@@ -38,8 +38,7 @@ impl Polynomial {
     fn expand(index: &Index, keeps_casts: bool) -> Option<Self> {
         let of = |index: &Index| Self::expand(index, keeps_casts);
         let polynomial = match index {
-            Index::Unknown => return None,
-            Index::Binary(Operation::Between, ..) if keeps_casts => return None,
+            Index::Unknown | Index::Binary(Operation::Between, ..) => return None,
             Index::Literal(value) => Self::default().plus(Vec::new(), *value)?,
             Index::Cast(inner, _) | Index::Binary(Operation::Like, inner, _) if !keeps_casts => {
                 of(inner)?

@@ -30,6 +30,15 @@ pub struct Kernel {
     pub share: Option<Share>,
 }
 
+impl Kernel {
+    /// The names of the functions that its entry calls. Other kernels may share them.
+    pub fn functions(&self) -> impl Iterator<Item = &String> {
+        [&self.thread, &self.combine]
+            .into_iter()
+            .chain(self.share.as_ref().map(|share| &share.combine))
+    }
+}
+
 /// What the lanes of a team exchange.
 pub struct Share {
     pub size: u64,

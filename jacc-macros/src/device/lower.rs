@@ -1,5 +1,7 @@
 //! The pipeline from a crate's bitcode to the PTX of its kernels.
 
+use std::collections::HashMap;
+
 use super::kernel::{self, Kernel};
 use super::link::Linker;
 use super::llvm::{Linkage, Module, Session};
@@ -26,18 +28,28 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
     linker.link_crate()?;
     optimise(session, module)?;
     let mut kernels = kernel::take_descriptions(module)?;
+    let mut failures = HashMap::new();
     // Panics go first, so that the libraries are not asked for the code that formats their messages.
     loop {
-        for kernel in &mut kernels {
-            panics::rewrite(session, module, function(&kernel.thread), &mut kernel.failures);
-            math::make_calls_explicit(session, module, function(&kernel.thread));
-            atomics::replace_markers(session, function(&kernel.thread));
+        for name in kernels.iter().flat_map(Kernel::functions) {
+            panics::rewrite(
+                session,
+                module,
+                function(name),
+                failures.entry(name.clone()).or_default(),
+            );
+            math::make_calls_explicit(session, module, function(name));
+            atomics::replace_markers(session, function(name));
         }
         session.run(module, TIDY)?;
         if !linker.link_libraries()? {
             break;
         }
         optimise(session, module)?;
+    }
+
+    for kernel in &mut kernels {
+        kernel.failures = kernel.functions().flat_map(|name| failures[name].clone()).collect();
     }
 
     let mut lowered = Lowered::default();

@@ -10,7 +10,7 @@ use super::llvm::{Opcode, Session, Value};
 use super::panics::{OUT_OF_BOUNDS, VALUES};
 
 /// The names are those of `jacc_rt::Piece`.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Piece {
     Text(String),
     Unsigned,

@@ -125,8 +125,8 @@ fn kernel_code(
     ptx: &str,
 ) -> TokenStream {
     let parameter_size = *parameter_size as usize;
-    let failures = failures.iter().map(|Failure { message, location, analysed }| {
-        quote!(Failure { message: &[#(#message),*], location: #location, analysed: #analysed })
+    let failures = failures.iter().map(|Failure { id, message, location, analysed }| {
+        quote!(Failure { id: #id, message: &[#(#message),*], location: #location, analysed: #analysed })
     });
     quote!(KernelCode { key: #key, entry: #entry, ptx: #ptx, parameter_size: #parameter_size, failures: &[#(#failures),*] })
 }

@@ -1,18 +1,22 @@
 //! Turns each panic into a record of the failure and a return. A trap would kill the CUDA context.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::constants;
 use super::llvm::{Module, Opcode, Session, Value};
 use super::messages::{self, Piece};
 
-/// The skeleton's function that records a failure, from its number and [`VALUES`] words.
+/// The skeleton's function that records a failure, from its id and [`VALUES`] words.
 const RECORD: &str = "jacc.fail";
 /// As in `jacc_rt`'s `FailureRecord`.
 pub const VALUES: usize = 7;
 pub const OUT_OF_BOUNDS: &str = "jacc_kernels::marker::out_of_bounds";
 
 /// A panic that a kernel can raise.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Failure {
+    /// What the record holds after it. It is a hash, since kernels share functions.
+    pub id: u64,
     pub message: Vec<Piece>,
     /// `file:line:column`, or empty.
     pub location: String,
@@ -35,9 +39,9 @@ pub fn is_panic(function: Value) -> bool {
     (standard && !wrapper) || path == OUT_OF_BOUNDS || path == "llvm.trap"
 }
 
-/// Rewrites the panics in `thread`, into which everything has been inlined.
-pub fn rewrite(session: &Session, module: Module, thread: Value, failures: &mut Vec<Failure>) {
-    let calls = thread
+/// Rewrites the panics in `function`, into which everything has been inlined.
+pub fn rewrite(session: &Session, module: Module, function: Value, failures: &mut Vec<Failure>) {
+    let calls = function
         .instructions()
         .into_iter()
         .filter_map(|call| Some((call, call.callee().filter(|&callee| is_panic(callee))?)));
@@ -51,10 +55,12 @@ pub fn rewrite(session: &Session, module: Module, thread: Value, failures: &mut 
         let (message, mut values) = messages::of_call(session, call, &callee.path(), &arguments);
         let location =
             arguments.last().and_then(|&last| constants::location(last)).unwrap_or_default();
-        let failure = Failure { message, location, analysed: callee.path() == OUT_OF_BOUNDS };
-        let number = crate::syntax::position_or_push(failures, failure) + 1;
+        let analysed = callee.path() == OUT_OF_BOUNDS;
+        let text = quote::quote!(#(#message)* #location #analysed).to_string();
+        let id = BuildHasherDefault::<DefaultHasher>::new().hash_one(text) | 1;
+        crate::syntax::position_or_push(failures, Failure { id, message, location, analysed });
         values.resize(VALUES, session.word(0));
-        values.insert(0, session.word(number as u64));
+        values.insert(0, session.word(id));
         let cursor = session.before(call);
         cursor.call(module, RECORD, None, &values);
         cursor.return_void();

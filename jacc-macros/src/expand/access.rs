@@ -52,12 +52,15 @@ pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr) -> TokenStream 
     let arguments = quote_spanned!(brackets=> (#views.#kind(#view, #checked), #index));
     let found = quote_spanned!(span=> (#views).named(&#indexer, #name).#select #arguments);
 
+    let private = private();
     let mutable = (access.effect != Effect::Read).then(|| quote!(mut));
     let has_separate_fields = facts.accesses_to(access.array).any(|other| other.separate_field);
     let (before, after) =
         if has_separate_fields { (&fields[..], &[][..]) } else { (&[][..], &fields[..]) };
     match role {
-        _ if access.form == Form::Bounds => quote!({ #found; }),
+        _ if access.form == Form::Bounds => {
+            quote!(#private::intrinsic::type_at(unsafe { &raw const (*#found.address()) #(#rows)* }))
+        }
         Role::Atomic | Role::Accumulated if access.is_use() => {
             quote!(&raw mut (*#found.address()) #(#rows)* #(#fields)*)
         }

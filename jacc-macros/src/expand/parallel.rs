@@ -75,7 +75,8 @@ impl Code<'_> {
         let launch = quote_spanned!(at_for=>
             ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel, #refusal, &#hint_values)
         );
-        let (batch, tentative) = (analysed.batch(), self.is_tentative());
+        let (batch, backwards, tentative) =
+            (analysed.batch(), analysed.runs_backwards(), self.is_tentative());
         let ordered = (0..analysed.facts.arrays.len())
             .any(|array| matches!(analysed.role(array), Role::Private | Role::Scanned));
         // It lets `forbid(unsafe_code)` see the user's promise.
@@ -89,6 +90,7 @@ impl Code<'_> {
             impl #private::Site for __JaccSite {
                 const LOCATION: &'static str = #location;
                 const BATCH: u32 = #batch;
+                const BACKWARDS: bool = #backwards;
                 const ORDERED: bool = #ordered;
                 const TENTATIVE: bool = #tentative;
                 #constants

@@ -4,10 +4,15 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, Pat, Stmt, Type, UnOp, parse_quote};
 
+use super::inline::declares_any;
 use super::item::{Item, located, located_between};
+use super::slice::Slice;
 use super::{Meaning, Normaliser, build, is_plain_range, stages};
 use crate::syntax::variables::Holds;
-use crate::syntax::{Name, Place, asks_shape, assigned, contains, literal, measured, spell_out};
+use crate::syntax::{
+    Name, Place, asks_shape, assigned, block_of, contains, free_names, literal, measured, methods,
+    spell_out,
+};
 
 impl VisitMut for Normaliser<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
@@ -19,13 +24,13 @@ impl VisitMut for Normaliser<'_> {
                     | syn::Item::Const(syn::ItemConst { ident, .. }),
                 ) = statement
                 {
-                    normaliser.names.push((Name::new(ident), Meaning::Local));
+                    normaliser.names.push((Name::new(ident), Meaning::Local { mutable: false }));
                 }
             }
             rest.reverse();
             while let Some(statement) = rest.pop() {
                 let (before, last) =
-                    normaliser.isolated(|normaliser| normaliser.statement(statement, &rest));
+                    normaliser.isolated(|normaliser| normaliser.statement(statement, &mut rest));
                 block.stmts.extend(before.into_iter().chain(last));
             }
         });
@@ -50,6 +55,13 @@ impl VisitMut for Normaliser<'_> {
                     self.visit_expr_mut(&mut element.index);
                 }
             }
+            Expr::MethodCall(call)
+                if call.method == "iter"
+                    && matches!(self.alias(&call.receiver), Some(Item::Slice(_))) =>
+            {
+                let slice = Slice { mutable: false, ..self.slice(&mut call.receiver) };
+                *call.receiver = self.value_of(&Item::Slice(slice), call.receiver.span());
+            }
             Expr::Let(binding) => {
                 self.visit_expr_mut(&mut binding.expr);
                 self.declare(&binding.pat);
@@ -66,6 +78,14 @@ impl VisitMut for Normaliser<'_> {
             }
             Expr::While(_) => self.scoped(|normaliser| visit_mut::visit_expr_mut(normaliser, expr)),
             Expr::Closure(closure) => self.scoped(|normaliser| {
+                // In the kernel it would take a view of the array, and no copy.
+                if let Some(keyword) = closure.capture
+                    && let Some(name) = free_names(&closure.inputs, &closure.body)
+                        .iter()
+                        .find(|name| normaliser.changes_outer(name))
+                {
+                    normaliser.errors.push(stages::stale_copy(keyword.span, name));
+                }
                 closure.inputs.iter().for_each(|input| normaliser.declare(input));
                 normaliser.visit_expr_mut(&mut closure.body);
             }),
@@ -106,15 +126,15 @@ impl Normaliser<'_> {
     }
 
     /// Gives what is left of the statement, after those that are now pending. `rest` follow it.
-    fn statement(&mut self, mut statement: Stmt, rest: &[Stmt]) -> Option<Stmt> {
+    fn statement(&mut self, mut statement: Stmt, rest: &mut [Stmt]) -> Option<Stmt> {
         if self.atomic(&mut statement) {
             return Some(statement);
         }
         match &mut statement {
             Stmt::Local(local) => return self.local(local, rest).then_some(statement),
             Stmt::Expr(expr, _) => {
-                if let Some(each) =
-                    stages::for_each(expr).filter(|each| self.check_chain(&each.expr).is_ok())
+                if let Some(each) = stages::for_each(expr, &|name| self.is_mutable(name))
+                    .filter(|each| self.check_chain(&each.expr).is_ok())
                 {
                     *expr = Expr::ForLoop(each);
                 }
@@ -130,11 +150,13 @@ impl Normaliser<'_> {
     }
 
     /// Returns whether the `let` is still needed.
-    fn local(&mut self, local: &mut syn::Local, rest: &[Stmt]) -> bool {
+    fn local(&mut self, local: &mut syn::Local, rest: &mut [Stmt]) -> bool {
         if let Some(syn::LocalInit { expr: value, diverge: None, .. }) = &mut local.init
             && local.attrs.is_empty()
         {
-            if self.declare_closure(&local.pat, value, rest) {
+            if self.declare_closure(&local.pat, value, rest)
+                || self.spread_range(&local.pat, value, rest)
+            {
                 return false;
             }
             let is_reference =
@@ -151,15 +173,58 @@ impl Normaliser<'_> {
         true
     }
 
+    /// Puts the range of `let name = start..end` wherever the statements `rest` use it.
+    fn spread_range(&mut self, pattern: &Pat, value: &mut Expr, rest: &mut [Stmt]) -> bool {
+        let (
+            Pat::Ident(syn::PatIdent { mutability: None, by_ref: None, ident, .. }),
+            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), .. }),
+        ) = (pattern, &mut *value)
+        else {
+            return false;
+        };
+        let (name, mut after) = (Name::new(ident), block_of(rest.to_vec()));
+        let is_it = |expr: &Expr| Name::of(expr).as_ref() == Some(&name);
+        let is_use = |expr: &Expr| match expr {
+            Expr::MethodCall(call) if call.method == "clone" => is_it(&call.receiver),
+            expr => is_it(expr),
+        };
+        let is_traversed = contains(&after, |expr| match expr {
+            Expr::Index(syn::ExprIndex { index: range, .. })
+            | Expr::ForLoop(ExprForLoop { expr: range, .. }) => is_use(range),
+            _ => false,
+        });
+        let is_borrowed =
+            contains(&after, |expr| matches!(expr, Expr::Reference(it) if is_it(&it.expr)));
+        if !is_traversed
+            || is_borrowed
+            || self.in_macros.contains(&name)
+            || declares_any(&after, std::slice::from_ref(&name))
+        {
+            return false;
+        }
+        self.evaluate(start, None);
+        self.evaluate(end, None);
+        build::replace(&mut after, |expr| {
+            is_use(expr).then(|| build::parenthesized(expr.span(), value.clone()))
+        });
+        let Expr::Block(after) = after else { unreachable!("it stays a block") };
+        rest.clone_from_slice(&after.block.stmts);
+        true
+    }
+
     fn inner_loop(&mut self, inner: &mut ExprForLoop) {
-        if let Some(staged) =
-            stages::moved_into_body(inner).filter(|staged| self.check_chain(&staged.expr).is_ok())
+        if let Ok(Some(staged)) = stages::moved_into_body(inner, &|name| self.is_mutable(name))
+            && self.check_chain(&staged.expr).is_ok()
         {
             *inner = staged;
         }
         let mut header = *inner.expr.clone();
-        let chain = (!is_plain_range(&header) && self.check_chain(&header).is_ok())
-            .then(|| self.isolated(|normaliser| normaliser.chain(&mut header)));
+        // Nothing is gained for a table by itself, which may be no array.
+        let is_lone_table =
+            matches!(&header, Expr::MethodCall(call) if self.is_table(&call.receiver));
+        let chain =
+            (!is_plain_range(&header) && !is_lone_table && self.check_chain(&header).is_ok())
+                .then(|| self.isolated(|normaliser| normaliser.chain(&mut header)));
         self.scoped(|normaliser| {
             let Some((setup, count, chain)) =
                 chain.and_then(|(setup, chain)| Some((setup, chain.count()?, chain)))
@@ -270,11 +335,12 @@ impl Normaliser<'_> {
         };
         let all =
             |array: &mut Expr| build::index(array.span(), build::take(array), parse_quote!(..));
-        let is_measure = measured(expr).is_some();
+        let stays = measured(expr).is_some()
+            || matches!(expr, Expr::MethodCall(call) if !methods::is_of_slices(&call.method));
         match expr {
             Expr::Reference(syn::ExprReference { expr: array, .. })
             | Expr::MethodCall(syn::ExprMethodCall { receiver: array, .. })
-                if !is_measure && is_own(self, array).is_some() =>
+                if !stays && is_own(self, array).is_some() =>
             {
                 **array = all(array);
             }
@@ -296,6 +362,17 @@ impl Normaliser<'_> {
     fn note_assignment(&mut self, expr: &Expr) {
         let changed = match expr {
             Expr::Reference(reference) if reference.mutability.is_some() => Some(&*reference.expr),
+            Expr::MethodCall(call) if !methods::only_reads(&call.method) => {
+                let is_value = |place: Place| {
+                    self.is_mutable(&place.root)
+                        && !self.is_known_array(&place)
+                        && !methods::is_of_slices(&call.method)
+                };
+                let changes = methods::suggests_a_change(&call.method)
+                    || self.around.helpers.borrows_mutably(&call.method);
+                Some(&*call.receiver)
+                    .filter(|value| changes && self.outer_place(value).is_some_and(is_value))
+            }
             _ => assigned(expr),
         };
         let place = changed.and_then(Place::assigned_by).and_then(|place| self.resolved(place));

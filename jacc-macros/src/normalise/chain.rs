@@ -6,6 +6,7 @@ use syn::{Error, Expr, RangeLimits, parse_quote};
 use super::item::Item;
 use super::slice::Slice;
 use super::{Normaliser, build};
+use crate::syntax::directive::Manner;
 use crate::syntax::intrinsic::Intrinsic;
 use crate::syntax::variables::{Holds, Kind};
 use crate::syntax::{Place, literal, unparenthesized};
@@ -25,6 +26,8 @@ enum Source {
         end: Expr,
         nth: Intrinsic,
     },
+    /// A range without an end.
+    From(Expr),
     Elements(Slice),
     /// Windows or chunks, of which the last may be short if they are `ragged`.
     Pieces {
@@ -34,6 +37,7 @@ enum Source {
         ragged: bool,
     },
     Copied(Box<Chain>),
+    Cloned(Box<Chain>),
     Enumerate(Box<Chain>),
     Reverse(Box<Chain>),
     Skip(Box<Chain>, Expr),
@@ -56,7 +60,11 @@ impl Normaliser<'_> {
                 !matches!(start, Expr::Lit(syn::ExprLit { lit: syn::Lit::Char(_), .. }))
             }),
             Expr::Reference(reference) => is_slice(&reference.expr),
+            Expr::Call(call) if is_zip(call) => {
+                return call.args.iter().try_for_each(|side| self.check_chain(side));
+            }
             Expr::MethodCall(call) => match (&*call.method.to_string(), call.args.len()) {
+                ("iter", 0) if self.is_table(&call.receiver) => true,
                 ("iter" | "iter_mut", 0) => is_slice(&call.receiver),
                 ("windows" | "chunks" | "chunks_mut" | "chunks_exact" | "chunks_exact_mut", 1) => {
                     is_slice(&call.receiver)
@@ -94,6 +102,11 @@ impl Normaliser<'_> {
         if fits { Ok(()) } else { Err(Error::new_spanned(expr, SUPPORTED)) }
     }
 
+    /// Whether it is a constant or a static that a loop in the body runs over.
+    pub(super) fn is_table(&self, expr: &Expr) -> bool {
+        !self.on_host && self.is_constant(expr)
+    }
+
     fn is_range_variable(&self, expr: &Expr) -> bool {
         self.alias(expr).is_none()
             && self
@@ -117,9 +130,12 @@ impl Normaliser<'_> {
                 let variable = self.around.variables.get(&place.root)?;
                 let is_reference =
                     matches!(variable.holds, Holds::SharedReference | Holds::MutableReference);
-                (is_reference
-                    || (variable.holds == Holds::Owned && matches!(variable.kind, Kind::Array(_))))
-                .then_some(variable.holds)
+                // By value, the loop runs over a copy. Under `kernels`, the items may not be `Copy`.
+                let is_copied = variable.holds == Holds::Owned
+                    && matches!(variable.kind, Kind::Array(_))
+                    && !self.changes_outer(&place.root)
+                    && self.clauses.manner != Manner::Kernels;
+                (is_reference || is_copied).then_some(variable.holds)
             }
         }
     }
@@ -138,10 +154,7 @@ impl Normaliser<'_> {
             Expr::Range(range) => {
                 let start = self.evaluate(range.start.as_mut().expect("it has been checked"), None);
                 let Some(end) = range.end.as_mut().map(|end| self.evaluate(end, None)) else {
-                    return Chain {
-                        count: None,
-                        source: Source::Range { end: start.clone(), start, nth: Intrinsic::Nth },
-                    };
+                    return Chain { count: None, source: Source::From(start) };
                 };
                 let (count, nth) = match range.limits {
                     RangeLimits::HalfOpen(_) => (Intrinsic::Count, Intrinsic::Nth),
@@ -152,6 +165,10 @@ impl Normaliser<'_> {
             }
             Expr::Reference(reference) => {
                 return self.elements(&mut reference.expr, reference.mutability.is_some());
+            }
+            Expr::Call(call) => {
+                let first = self.chain(&mut call.args[0]);
+                return self.zipped(first, &mut call.args[1]);
             }
             Expr::MethodCall(call) => call,
             _ => unreachable!("it has been checked"),
@@ -166,9 +183,15 @@ impl Normaliser<'_> {
         let inner = self.chain(&mut call.receiver);
         let count = inner.count().map(|count| self.keep_usize(count));
         match &*method {
-            "rev" if count.is_some() => inner.wrapped(Source::Reverse),
+            "rev" if count.is_some() => {
+                if matches!(inner.source, Source::Range { .. }) {
+                    self.keep(Intrinsic::Reversible.call(span, count), None);
+                }
+                inner.wrapped(Source::Reverse)
+            }
             "enumerate" => inner.wrapped(Source::Enumerate),
-            "copied" | "cloned" => inner.wrapped(Source::Copied),
+            "copied" => inner.wrapped(Source::Copied),
+            "cloned" => inner.wrapped(Source::Cloned),
             "skip" => {
                 let skipped = self.evaluate_size(&mut call.args[0]);
                 let count = count.map(|count| {
@@ -187,19 +210,30 @@ impl Normaliser<'_> {
                 });
                 Chain { count, source: Source::Step(inner.into(), step) }
             }
-            "zip" => {
-                let other = self.chain(&mut call.args[0]);
-                Chain {
-                    count: self.least(count, other.count()),
-                    source: Source::Zip([inner, other].into()),
-                }
-            }
+            "zip" => self.zipped(inner, &mut call.args[0]),
             _ => inner,
         }
     }
 
+    fn zipped(&mut self, first: Chain, second: &mut Expr) -> Chain {
+        let count = first.count().map(|count| self.keep_usize(count));
+        let second = self.chain(second);
+        Chain {
+            count: self.least(count, second.count()),
+            source: Source::Zip([first, second].into()),
+        }
+    }
+
     fn elements(&mut self, slice: &mut Expr, mutable: bool) -> Chain {
-        let slice = Slice { mutable, ..self.slice_for(slice, mutable) };
+        let slice = match self.is_table(slice) {
+            true => Slice {
+                array: slice.clone(),
+                start: build::number(0),
+                len: parse_quote!(#slice.len()),
+                mutable,
+            },
+            false => Slice { mutable, ..self.slice_for(slice, mutable) },
+        };
         Chain { count: Some(slice.len.clone()), source: Source::Elements(slice) }
     }
 
@@ -249,6 +283,15 @@ impl Normaliser<'_> {
             Source::Range { start, end, nth } => {
                 Item::Value(nth.call(span, [start.clone(), end.clone(), position]))
             }
+            Source::From(start) => {
+                let (name, nth) = (build::fresh("value"), [start.clone(), start.clone(), position]);
+                let value = build::let_(build::binding(&name), Intrinsic::Nth.call(span, nth));
+                // The range computes its next value first, which may overflow.
+                Item::Value(build::after(
+                    vec![value, parse_quote!(let _ = #name + 1;)],
+                    build::name(&name),
+                ))
+            }
             Source::Elements(slice) => Item::Element {
                 place: slice.element(slice.array.span(), position),
                 mutable: slice.mutable,
@@ -274,6 +317,10 @@ impl Normaliser<'_> {
                 Item::Element { place, .. } => Item::Value(place),
                 other => other,
             },
+            Source::Cloned(inner) => {
+                let item = self.item_at(inner, position);
+                Item::Value(Intrinsic::Cloned.call(span, [self.value_of(&item, span)]))
+            }
             Source::Enumerate(inner) => {
                 Item::Pair([Item::Value(position.clone()), self.item_at(inner, position)].into())
             }
@@ -295,6 +342,15 @@ impl Normaliser<'_> {
             ),
         }
     }
+}
+
+/// Whether it is `iter::zip(a, b)`.
+fn is_zip(call: &syn::ExprCall) -> bool {
+    let Expr::Path(function) = &*call.func else { return false };
+    let names: Vec<_> =
+        function.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    call.args.len() == 2
+        && ["iter::zip", "std::iter::zip", "core::iter::zip"].contains(&&*names.join("::"))
 }
 
 impl Chain {

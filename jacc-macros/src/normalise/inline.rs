@@ -13,7 +13,8 @@ use crate::syntax::helpers::{Helper, mentions};
 use crate::syntax::intrinsic::{self, Intrinsic};
 use crate::syntax::variables::Kind;
 use crate::syntax::{
-    INTEGER_TYPES, Name, Place, block_of, contains, free_names, macros, unparenthesized,
+    INTEGER_TYPES, Name, Place, block_of, contains, free_names, macros, might_change,
+    unparenthesized,
 };
 
 /// Deeper calls stay calls, which also ends a recursion.
@@ -63,7 +64,7 @@ pub fn without_returns(body: &Expr, output: &ReturnType) -> Option<Expr> {
 /// `{ let parameter = argument; …; body }`, where no argument sees another's parameter.
 fn with_arguments(parameters: impl IntoIterator<Item = (Pat, Expr)>, body: Expr) -> Expr {
     let (mut statements, mut bindings) = (Vec::new(), Vec::new());
-    for (parameter, argument) in parameters {
+    for (parameter, argument) in parameters.into_iter().flat_map(taken_apart) {
         let name = build::fresh("argument");
         let (pattern, holder) = match parameter {
             Pat::Type(typed) => (*typed.pat, build::typed(build::binding(&name), *typed.ty)),
@@ -77,13 +78,36 @@ fn with_arguments(parameters: impl IntoIterator<Item = (Pat, Expr)>, body: Expr)
     block_of(statements)
 }
 
+/// The parts of `(i, j): (usize, usize)` or `[i, j]: [usize; 2]`, each with its part of the argument.
+fn taken_apart((parameter, argument): (Pat, Expr)) -> Vec<(Pat, Expr)> {
+    let Pat::Type(typed) = &parameter else { return vec![(parameter, argument)] };
+    let (patterns, types, values): (_, Vec<_>, _) = match (&*typed.pat, &*typed.ty, &argument) {
+        (Pat::Tuple(pattern), Type::Tuple(ty), Expr::Tuple(value)) => {
+            (&pattern.elems, ty.elems.iter().collect(), &value.elems)
+        }
+        (Pat::Slice(pattern), Type::Array(ty), Expr::Array(value)) => {
+            (&pattern.elems, vec![&*ty.elem; value.elems.len()], &value.elems)
+        }
+        _ => return vec![(parameter, argument)],
+    };
+    let is_name = |pattern: &Pat| matches!(pattern, Pat::Ident(syn::PatIdent { subpat: None, .. }));
+    if patterns.len() != values.len()
+        || types.len() != values.len()
+        || !patterns.iter().all(is_name)
+    {
+        return vec![(parameter, argument)];
+    }
+    let parts = patterns.iter().zip(types).map(|(name, ty)| build::typed(name.clone(), ty.clone()));
+    parts.zip(values.iter().cloned()).collect()
+}
+
 impl Surroundings<'_> {
     /// The function or method that `call` calls, if its source is at hand. `receiver` is the
     /// outer place that a method is called on.
     pub fn helper(&self, call: &Expr, receiver: Option<&Place>) -> Option<Rc<Helper>> {
         let helper = match call {
             Expr::MethodCall(call) if call.turbofish.is_none() => {
-                let Kind::Named(owner) = self.kind_of(receiver?) else { return None };
+                let Kind::Named(owner, _) = self.kind_of(receiver?) else { return None };
                 self.helpers.find(Some(&owner), &call.method)?
             }
             Expr::Call(call) => {
@@ -121,8 +145,20 @@ impl Surroundings<'_> {
             Expr::Call(call) => (None, &call.args),
             _ => return None,
         };
-        let is_own = receiver
-            .is_none_or(|receiver| Name::of(receiver).is_some_and(|name| name.text() == "self"));
+        // `G<2>` and `G<3>` may each have a method of this name, so the type must be spelt alike.
+        let is_own = match call {
+            Expr::Call(call) => {
+                matches!(&*call.func, Expr::Path(path) if path.path.segments[0].ident == "Self")
+            }
+            _ => receiver.and_then(Place::of).is_some_and(|place| match self.kind_of(&place) {
+                Kind::Named(name, arguments) => {
+                    name == "Self"
+                        || (place.is_variable()
+                            && owner.as_ref().is_some_and(|owner| owner.arguments == *arguments))
+                }
+                _ => false,
+            }),
+        };
         let is_plain = |ident: &Ident| {
             !["impl", "fn", "use", "struct", "enum", "const", "static", "cfg", "acc", "macro_rules"]
                 .iter()
@@ -138,10 +174,8 @@ impl Surroundings<'_> {
             return None;
         }
         match owner {
-            Some(owner)
-                if self.helpers.owner.as_ref() == Some(owner)
-                    && (is_own || owner.generics.params.is_empty()) => {}
-            Some(owner) if owner.generics.params.is_empty() => source = renamed(source, &owner.ty),
+            Some(owner) if self.helpers.owner.as_ref() == Some(owner) && is_own => {}
+            Some(owner) if !owner.has_arguments() => source = renamed(source, &owner.ty),
             Some(_) => return None,
             None => {}
         }
@@ -174,7 +208,7 @@ impl Surroundings<'_> {
 }
 
 /// Puts `receiver` wherever `self` has a field or a method taken. `None` if it has other uses.
-fn replace_self(body: &mut Expr, receiver: &Expr, parameters: &[Pat]) -> Option<()> {
+pub(super) fn replace_self(body: &mut Expr, receiver: &Expr, parameters: &[Pat]) -> Option<()> {
     let is_self = |expr: &Expr| Name::of(expr).is_some_and(|name| name.text() == "self");
     let (root, mut fits) = (Place::of(receiver)?.root, true);
     let hides_root = |ident: &Ident| root.text() != "self" && ident == root.text();
@@ -248,6 +282,7 @@ impl Normaliser<'_> {
             }
             self.around.inline(&helper, call, |name| self.meaning(name).is_some())
         })?;
+        self.around.open_accessors(&mut inlined, |place| self.meaning(&place.root).is_none());
         self.in_macros.extend(super::names_in_macros(&inlined));
         self.inlining += 1;
         self.visit_expr_mut(&mut inlined);
@@ -322,6 +357,7 @@ impl Normaliser<'_> {
                 })
         };
         (!variables.0[position].mutable
+            && !self.around.helpers.is_ambiguous(closure)
             && is_inlinable(closure)
             && free_names(&closure.inputs, &closure.body).iter().all(is_unchanged))
         .then(|| closure.clone())
@@ -353,13 +389,10 @@ impl Normaliser<'_> {
             false
         });
         // A copy that `move` made may go stale, and a later `let` may hide what it captured.
-        let is_changed = contains(&rest, |expr| {
-            crate::syntax::assigned(expr)
-                .and_then(crate::syntax::root)
-                .is_some_and(|root| free.contains(&root))
-        });
+        let is_changed = free.iter().any(|name| self.is_mutable(name) && might_change(&rest, name));
         let is_safe = (closure.capture.is_none() || !is_changed)
             && !free.contains(&name)
+            && !self.around.helpers.is_ambiguous(closure)
             && !declares_any(&rest, &free);
         if calls != uses
             || !is_safe

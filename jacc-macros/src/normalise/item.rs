@@ -7,7 +7,8 @@ use syn::{Expr, Pat, Type};
 
 use super::slice::Slice;
 use super::{Meaning, Normaliser, build};
-use crate::syntax::intrinsic::Intrinsic;
+use crate::syntax::intrinsic::{self, Intrinsic};
+use crate::syntax::variables::Kind;
 use crate::syntax::{Name, Place, bindings, unparenthesized};
 
 /// Its expressions use only pins and hidden names, so they mean the same anywhere in the body.
@@ -23,6 +24,8 @@ pub enum Item {
     Outer {
         place: Place,
         borrowed: Option<bool>,
+        /// Set if it is declared as a slice, mutable or not.
+        as_slice: Option<bool>,
     },
     Slice(Slice),
     Pair(Box<[Item; 2]>),
@@ -54,8 +57,9 @@ pub fn located_between(place: &Expr, first: Span, last: Span) -> Expr {
 impl Normaliser<'_> {
     /// Notes the names that a pattern declares.
     pub(super) fn declare(&mut self, pattern: &Pat) {
-        let names = bindings(pattern).into_iter().map(|binding| Name::new(&binding.ident));
-        self.names.extend(names.map(|name| (name, Meaning::Local)));
+        self.names.extend(bindings(pattern).into_iter().map(|binding| {
+            (Name::new(&binding.ident), Meaning::Local { mutable: binding.mutability.is_some() })
+        }));
     }
 
     /// Binds a pattern, with aliases where it can and `let`s where it must.
@@ -63,7 +67,8 @@ impl Normaliser<'_> {
         match (pattern, item) {
             (Pat::Paren(inner), item) => self.bind(*inner.pat, item),
             (Pat::Wild(_), _) => {}
-            (Pat::Type(typed), item) if keeps_its_type(&typed.ty, &item) => {
+            (Pat::Type(typed), mut item) if keeps_its_type(&typed.ty, &item) => {
+                self.declare_type(&typed.ty, &mut item);
                 self.bind(*typed.pat, item)
             }
             (Pat::Tuple(tuple), Item::Pair(items))
@@ -94,6 +99,59 @@ impl Normaliser<'_> {
         }
     }
 
+    /// An alias is never coerced, so this has rustc check that it need not be.
+    fn declare_type(&mut self, ty: &Type, item: &mut Item) {
+        let span = ty.span();
+        let check = |referent: &Type, actual| {
+            let mut call: syn::ExprCall = syn::parse_quote_spanned!(span=> ::jacc::__private::intrinsic::declared::<#referent, _>());
+            call.args.push(actual);
+            Expr::Call(call)
+        };
+        match (ty, item) {
+            (Type::Reference(reference), Item::Element { place, .. }) => {
+                let actual = match place {
+                    Expr::Index(element) if self.is_table(&element.expr) => intrinsic::call(
+                        "type_of",
+                        None,
+                        span,
+                        [build::reference(span, false, place.clone())],
+                    ),
+                    _ => Intrinsic::InBounds.call(span, [place.clone()]),
+                };
+                self.keep(check(&reference.elem, actual), None);
+            }
+            (Type::Reference(reference), Item::Outer { place, as_slice, .. }) => {
+                if matches!(*reference.elem, Type::Slice(_)) {
+                    *as_slice = Some(reference.mutability.is_some());
+                }
+                if self.may_be_coerced(place, &reference.elem) {
+                    let actual =
+                        intrinsic::call("type_of", None, span, [syn::parse_quote!(&#place)]);
+                    self.hoist(check(&reference.elem, actual));
+                }
+            }
+            (Type::Tuple(types), Item::Pair(items)) => {
+                types
+                    .elems
+                    .iter()
+                    .zip(&mut **items)
+                    .for_each(|(ty, item)| self.declare_type(ty, item));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether `place` might reach the named type `ty` through a `Deref` of the user's.
+    fn may_be_coerced(&self, place: &Place, ty: &Type) -> bool {
+        let Kind::Named(declared, _) = Kind::of_type(ty) else { return false };
+        let is_plain = matches!(
+            self.around.kind_of(place),
+            Kind::Named(own, _) if own == declared || ["Box", "Rc", "Arc"].iter().any(|pointer| own == pointer)
+        );
+        // A region holds an array in a guard of its own.
+        !is_plain && !declared.to_string().starts_with("Array")
+    }
+
     /// The item as an ordinary value.
     pub(super) fn value_of(&mut self, item: &Item, span: Span) -> Expr {
         match item {
@@ -101,7 +159,11 @@ impl Normaliser<'_> {
             Item::Element { place, mutable } => {
                 build::reference(span, *mutable, located(place, span))
             }
-            Item::Outer { place, borrowed } => {
+            Item::Outer { place, as_slice: Some(mutable), .. } => {
+                let slice = self.whole(place.clone(), *mutable);
+                self.value_of(&Item::Slice(slice), span)
+            }
+            Item::Outer { place, borrowed, .. } => {
                 let place = located(&self.pins.pin(place), span);
                 borrowed
                     .iter()
@@ -125,12 +187,15 @@ impl Normaliser<'_> {
         let Expr::Reference(reference) = build::inside_parentheses(value) else {
             let place =
                 self.outer_place(value).filter(|place| is_reference && !self.is_cell(place))?;
-            return Some(Item::Outer { place, borrowed: None });
+            return Some(Item::Outer { place, borrowed: None, as_slice: None });
         };
         let (referent, mutable) = (&mut *reference.expr, reference.mutability.is_some());
         if let Some(place) = self.outer_place(referent) {
-            return (!self.is_cell(&place))
-                .then_some(Item::Outer { place, borrowed: Some(mutable) });
+            return (!self.is_cell(&place)).then_some(Item::Outer {
+                place,
+                borrowed: Some(mutable),
+                as_slice: None,
+            });
         }
         if self.is_part(referent) && self.alias(referent).is_none() {
             return Some(Item::Slice(Slice { mutable, ..self.slice(referent) }));

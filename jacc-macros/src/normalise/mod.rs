@@ -4,6 +4,7 @@
 //! to, and calls whose source is at hand are inlined. The loop as written stays beside the result,
 //! so rustc still checks its borrows. Nothing here decides whether a loop is parallel.
 
+mod accessors;
 mod atomic;
 mod body;
 pub mod build;
@@ -24,7 +25,7 @@ use syn::{Expr, ExprForLoop, Stmt, parse_quote};
 use crate::syntax::directive::{LoopClauses, Manner};
 use crate::syntax::helpers::Helpers;
 use crate::syntax::variables::{Kind, Variables};
-use crate::syntax::{Errors, Name, Place, contains, hidden, macros, unparenthesized};
+use crate::syntax::{Errors, Name, Place, contains, hidden, macros, might_change, unparenthesized};
 
 /// What the code around a loop has declared.
 #[derive(Clone, Copy)]
@@ -79,7 +80,9 @@ impl Pins {
 /// What a name that the body declares stands for.
 #[derive(Clone)]
 enum Meaning {
-    Local,
+    Local {
+        mutable: bool,
+    },
     /// It is not declared after all: each use is replaced.
     Alias(Item),
     /// Its calls are inlined. The name is that of its signature.
@@ -141,7 +144,9 @@ fn attempt(
     position: Option<&Ident>,
     cells: Vec<(Place, Ident)>,
 ) -> syn::Result<(Normal, Vec<Place>)> {
-    let original = &Expr::ForLoop(nest.clone());
+    let mut original = Expr::ForLoop(nest.clone());
+    let getters = around.open_accessors(&mut original, |_| true);
+    let original @ Expr::ForLoop(nest) = &original else { unreachable!("it stays a loop") };
     let mut normaliser = Normaliser {
         around,
         clauses,
@@ -158,6 +163,7 @@ fn attempt(
         pins: Pins::default(),
         errors: Errors::default(),
     };
+    getters.into_iter().for_each(|getter| drop(normaliser.hoist(getter)));
     let mut nest = nest.clone();
     let (mut header, mut segments, mut bindings) = (None, None, Vec::new());
     let mut setup = Vec::new();
@@ -235,7 +241,7 @@ impl Surroundings<'_> {
     pub fn kind_of(&self, place: &Place) -> Kind {
         let root = self.variables.get(&place.root).map(|variable| variable.kind.clone());
         let field = |kind, member| match kind {
-            Kind::Named(owner) => self.helpers.field(&owner, member),
+            Kind::Named(owner, _) => self.helpers.field(&owner, member),
             _ => None,
         };
         root.and_then(|root| place.fields.iter().try_fold(root, field)).unwrap_or_default()
@@ -245,6 +251,19 @@ impl Surroundings<'_> {
 impl Normaliser<'_> {
     fn meaning(&self, name: &Name) -> Option<&Meaning> {
         self.names.iter().rev().find(|(own, _)| own == name).map(|(_, meaning)| meaning)
+    }
+
+    /// Whether `name` is declared `mut`, in the body or outside it.
+    fn is_mutable(&self, name: &Name) -> bool {
+        match self.meaning(name) {
+            Some(meaning) => matches!(meaning, Meaning::Local { mutable: true }),
+            None => self.around.variables.is_mutable(name),
+        }
+    }
+
+    /// Whether the loop may change the outer variable, so that a copy of it would go stale.
+    fn changes_outer(&self, name: &Name) -> bool {
+        self.meaning(name).is_none() && self.is_mutable(name) && might_change(self.original, name)
     }
 
     fn alias(&self, expr: &Expr) -> Option<&Item> {
@@ -261,7 +280,7 @@ impl Normaliser<'_> {
 
     fn resolved(&self, mut place: Place) -> Option<Place> {
         match (self.meaning(&place.root), self.pins.resolve(&place.root)) {
-            (Some(Meaning::Alias(Item::Outer { place: outer, borrowed })), _) => {
+            (Some(Meaning::Alias(Item::Outer { place: outer, borrowed, .. })), _) => {
                 place.dereferenced &= borrowed.is_none();
                 place.root = outer.root.clone();
                 place.fields.splice(..0, outer.fields.iter().cloned());
@@ -273,9 +292,12 @@ impl Normaliser<'_> {
         Some(place)
     }
 
-    /// Whether the place is declared as an array, or the loop indexes it.
+    /// Whether the place is declared as an array, or the loop uses it as one.
     fn is_known_array(&self, place: &Place) -> bool {
-        matches!(self.around.kind_of(place), Kind::Array(_)) || self.is_indexed(place, |_| true)
+        let takes_a_slice = |expr: &Expr| matches!(expr, Expr::MethodCall(call) if call.method.to_string().ends_with("_from_slice") && Place::of(&call.receiver).as_ref() == Some(place));
+        matches!(self.around.kind_of(place), Kind::Array(_))
+            || self.is_indexed(place, |_| true)
+            || contains(self.original, takes_a_slice)
     }
 
     fn is_indexed(&self, place: &Place, by: impl Fn(&Expr) -> bool) -> bool {
@@ -329,14 +351,17 @@ impl Normaliser<'_> {
         name
     }
 
-    /// The same for a `usize`. A literal or a constant stays as it is, for the optimiser to see.
-    fn evaluate_size(&mut self, expr: &mut Expr) -> Expr {
-        let is_constant = Name::of(expr).is_some_and(|name| {
+    fn is_constant(&self, expr: &Expr) -> bool {
+        Name::of(expr).is_some_and(|name| {
             self.meaning(&name).is_none()
                 && self.around.variables.get(&name).is_none()
                 && !name.text().contains(char::is_lowercase)
-        });
-        match is_constant || crate::syntax::literal(expr).is_some() {
+        })
+    }
+
+    /// Like [`evaluate`](Self::evaluate), for a `usize`. A literal or a constant stays as it is, for the optimiser to see.
+    fn evaluate_size(&mut self, expr: &mut Expr) -> Expr {
+        match self.is_constant(expr) || crate::syntax::literal(expr).is_some() {
             true => expr.clone(),
             false => self.evaluate(expr, Some(parse_quote!(usize))),
         }

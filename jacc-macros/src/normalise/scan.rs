@@ -8,6 +8,7 @@ use syn::{Block, Expr, Stmt};
 
 use super::{Normaliser, build};
 use crate::syntax::intrinsic::Intrinsic;
+use crate::syntax::methods::only_reads;
 use crate::syntax::update::Update;
 use crate::syntax::{Name, Place, assigned, bindings, block_of, contains, free_names, root};
 
@@ -74,6 +75,23 @@ impl Splitter<'_> {
         changed
     }
 
+    /// The variables that a call in `expr` borrows, and so might change through a `Cell`.
+    fn lent_by(&self, expr: &Expr) -> Vec<Name> {
+        let mut lent = Vec::new();
+        contains(expr, |expr| {
+            let place = match expr {
+                Expr::MethodCall(call) if !only_reads(&call.method) => root(&call.receiver),
+                Expr::Reference(reference) => {
+                    root(&reference.expr).filter(|root| self.locals.contains(root))
+                }
+                _ => None,
+            };
+            lent.extend(place.map(|root| self.unpinned(root)));
+            false
+        });
+        lent
+    }
+
     fn is_left_out(&self, statement: &Stmt) -> bool {
         let mut expr = as_expr(statement);
         build::replace(&mut expr, |expr| {
@@ -110,15 +128,11 @@ impl Splitter<'_> {
             if !contains(&whole, |expr| self.update(expr).is_some()) {
                 jumps |= contains(&whole, |expr| matches!(expr, Expr::Continue(_)));
                 self.left_out.extend(self.changed_by(&whole));
-                match statement {
-                    Stmt::Local(local) => self.left_out.extend(
-                        bindings(&local.pat).iter().map(|binding| Name::new(&binding.ident)),
-                    ),
-                    Stmt::Expr(Expr::MethodCall(call), _) => {
-                        self.left_out.extend(root(&call.receiver).map(|root| self.unpinned(root)))
-                    }
-                    _ => {}
+                if let Stmt::Local(local) = statement {
+                    let names = bindings(&local.pat).into_iter();
+                    self.left_out.extend(names.map(|binding| Name::new(&binding.ident)));
                 }
+                self.left_out.extend(self.lent_by(&whole));
                 continue;
             }
             match statement {

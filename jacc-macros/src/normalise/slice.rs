@@ -50,7 +50,18 @@ fn is_range(index: &Expr) -> bool {
 impl Normaliser<'_> {
     /// Whether [`slice`](Self::slice) takes `expr`.
     pub(super) fn is_slice(&self, expr: &Expr) -> bool {
-        self.is_part(expr) || self.outer_place(expr).is_some() || self.row_len(expr).is_some()
+        let may_be_array = |place: Place| match self.around.kind_of(&place) {
+            Kind::Named(name, _) if !self.on_host => {
+                name == "Box"
+                    || name.to_string().contains("Array")
+                    || self.is_known_array(&place)
+                    || self.around.variables.get(&place.root).is_some_and(|root| root.may_change())
+            }
+            _ => true,
+        };
+        self.is_part(expr)
+            || self.outer_place(expr).is_some_and(may_be_array)
+            || self.row_len(expr).is_some()
     }
 
     /// Whether it is a slice that may be less than a whole array.
@@ -79,7 +90,9 @@ impl Normaliser<'_> {
             (array, depth) = (&element.expr, depth + 1);
         }
         let Kind::Array(rows) = self.around.kind_of(&self.outer_place(array)?) else { return None };
-        rows.get(depth.checked_sub(1)?).cloned()
+        rows.get(depth.checked_sub(1)?)
+            .filter(|len| !self.around.helpers.is_ambiguous(len))
+            .cloned()
     }
 
     /// Evaluates a slice. On the host, any other expression is kept in a variable of its own.
@@ -129,7 +142,7 @@ impl Normaliser<'_> {
         }
     }
 
-    fn whole(&mut self, place: Place, mutable: bool) -> Slice {
+    pub(super) fn whole(&mut self, place: Place, mutable: bool) -> Slice {
         let array = self.pins.pin(&place);
         let len = match self.on_host {
             true => self.keep_usize(parse_quote!(#place.len())),

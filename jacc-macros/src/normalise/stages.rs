@@ -5,11 +5,16 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprForLoop, ExprMethodCall, Pat, Stmt, parse_quote, parse_quote_spanned};
 
 use super::build;
-use super::inline::without_returns;
+use super::inline::{declares_any, without_returns};
+use crate::syntax::directive::LoopClauses;
 use crate::syntax::intrinsic::{self, Intrinsic};
-use crate::syntax::{Name, assigned, block_of, contains, free_names, unparenthesized};
+use crate::syntax::update::Update;
+use crate::syntax::{Name, Place, block_of, free_names, might_change, sole_value, unparenthesized};
 
-/// A chain that ends in `for_each`, `sum`, `product`, `count` or `collect`, as a loop.
+const FOLDS: &str = "a parallel `fold` takes a function such as `f64::max`, or a closure such as `|s, x| s + x * x`; \
+                   for any other, write a `for` loop with a `reduction` clause";
+
+/// A chain that ends in `for_each`, `fold`, `sum`, `product`, `count` or `collect`, as a loop.
 pub struct Terminal {
     pub before: Vec<Stmt>,
     pub nest: ExprForLoop,
@@ -28,24 +33,26 @@ pub struct Collected {
     pub store: Stmt,
 }
 
+/// Whether a variable may be declared `mut`, and so hold a value that can change.
+pub type IsMutable<'a> = &'a dyn Fn(&Name) -> bool;
+
 /// Whether `expr` ends a chain in one of those ways.
 pub fn is_terminal(expr: &Expr) -> bool {
     matches!(expr, Expr::MethodCall(call) if matches!(
         (&*call.method.to_string(), call.args.len()),
-        ("for_each", 1) | ("sum" | "product" | "count" | "collect", 0)
+        ("for_each", 1) | ("fold", 2) | ("sum" | "product" | "count" | "collect", 0)
     ))
 }
 
 /// `call` must be [a terminal](is_terminal).
-pub fn terminal(call: &ExprMethodCall) -> syn::Result<Terminal> {
+pub fn terminal(call: &ExprMethodCall, is_mutable: IsMutable) -> syn::Result<Terminal> {
     let (span, method) = (call.method.span(), call.method.to_string());
     let (source, stages) = split(&call.receiver);
-    stages
-        .iter()
-        .copied()
-        .chain([call])
-        .flat_map(|stage| &stage.args)
-        .try_for_each(refuse_moved_variables)?;
+    let whole = Expr::MethodCall(call.clone());
+    let functions = stages.iter().flat_map(|stage| &stage.args).chain(call.args.last());
+    for function in functions {
+        check_function(function, &whole, is_mutable)?;
+    }
     let (item, mut body, last) = run(&stages);
     let total = build::fresh("total");
     let located = Ident::new(&total.to_string(), total.span().located_at(span));
@@ -59,6 +66,16 @@ pub fn terminal(call: &ExprMethodCall) -> syn::Result<Terminal> {
             body.extend(statements(applied(&call.args[0], build::name(&last))));
             value = None;
         }
+        "fold" => {
+            let mut start = parse_quote!(mut #total);
+            let step = folding(&call.args[1], &mut start, &total, &last, &mut body)?;
+            let update = build::assign(build::name(&located), step);
+            if Update::of(&update, &LoopClauses::default()).is_none() {
+                return Err(syn::Error::new_spanned(&call.args[1], FOLDS));
+            }
+            before.push(build::let_(start, call.args[0].clone()));
+            body.push(build::statement(update));
+        }
         "count" => {
             before.push(parse_quote!(let mut #total = 0usize;));
             body.push(parse_quote!(#total += 1;));
@@ -70,11 +87,11 @@ pub fn terminal(call: &ExprMethodCall) -> syn::Result<Terminal> {
                 return Err(syn::Error::new(filter.method.span(), message));
             }
             let (room, position) = (build::fresh("room"), build::fresh("position"));
-            let turbofish = &call.turbofish;
+            let ty = call.turbofish.iter().flat_map(|list| list.args.first());
             before.push(parse_quote!(let mut #total = ::std::vec::Vec::new();));
             body.push(parse_quote!(#total.push(#last);));
             value = Some(
-                parse_quote_spanned!(span=> ::core::iter::IntoIterator::into_iter(#total).collect #turbofish()),
+                parse_quote_spanned!(span=> ::jacc::__private::collect #(::<#ty, _>)* (#total)),
             );
             let at = Ident::new(&room.to_string(), room.span().located_at(span));
             let stored = Intrinsic::Collected.call(span, [build::name(&last)]);
@@ -98,27 +115,33 @@ pub fn terminal(call: &ExprMethodCall) -> syn::Result<Terminal> {
 }
 
 /// A statement `chain.for_each(…)` as a loop.
-pub fn for_each(expr: &Expr) -> Option<ExprForLoop> {
+pub fn for_each(expr: &Expr, is_mutable: IsMutable) -> Option<ExprForLoop> {
     let Expr::MethodCall(call) = expr else { return None };
-    let nest = (is_terminal(expr) && call.method == "for_each").then(|| terminal(call).ok())??.nest;
+    let nest = (is_terminal(expr) && call.method == "for_each")
+        .then(|| terminal(call, is_mutable).ok())??
+        .nest;
     Some(ExprForLoop { attrs: call.attrs.clone(), ..nest })
 }
 
 /// The loop with the `map`s and `filter`s that end its header in its body, if there are any.
-pub fn moved_into_body(nest: &ExprForLoop) -> Option<ExprForLoop> {
+pub fn moved_into_body(
+    nest: &ExprForLoop,
+    is_mutable: IsMutable,
+) -> syn::Result<Option<ExprForLoop>> {
     let (source, stages) = split(&nest.expr);
-    stages
-        .iter()
-        .flat_map(|stage| &stage.args)
-        .try_for_each(refuse_moved_variables)
-        .ok()
-        .filter(|()| !stages.is_empty())?;
+    if stages.is_empty() {
+        return Ok(None);
+    }
+    let whole = Expr::ForLoop(nest.clone());
+    for function in stages.iter().flat_map(|stage| &stage.args) {
+        check_function(function, &whole, is_mutable)?;
+    }
     let (item, mut body, last) = run(&stages);
     body.push(build::let_(*nest.pat.clone(), build::name(&last)));
     let mut staged = nest.clone();
     (*staged.pat, *staged.expr) = (build::binding(&item), source.clone());
     staged.body.stmts.splice(..0, body);
-    Some(staged)
+    Ok(Some(staged))
 }
 
 fn split(mut chain: &Expr) -> (&Expr, Vec<&ExprMethodCall>) {
@@ -126,6 +149,8 @@ fn split(mut chain: &Expr) -> (&Expr, Vec<&ExprMethodCall>) {
     while let Expr::MethodCall(call) = unparenthesized(chain)
         && (call.method == "map" || call.method == "filter")
         && call.args.len() == 1
+        // An array has a `map` too, which runs at once.
+        && matches!(unparenthesized(&call.receiver), Expr::MethodCall(_) | Expr::Range(_) | Expr::Call(_))
     {
         stages.insert(0, call);
         chain = &call.receiver;
@@ -179,21 +204,71 @@ fn statements(expr: Expr) -> Vec<Stmt> {
     }
 }
 
-/// A `move` closure changes its own copy of a variable, and a loop's body would change the original.
-fn refuse_moved_variables(function: &Expr) -> syn::Result<()> {
-    let Expr::Closure(closure @ syn::ExprClosure { capture: Some(keyword), .. }) =
-        unparenthesized(function)
-    else {
-        return Ok(());
-    };
-    let free = free_names(closure.inputs.iter().collect::<Vec<&Pat>>(), &closure.body);
-    let changes_a_copy =
-        |expr: &Expr| assigned(expr).and_then(Name::of).is_some_and(|name| free.contains(&name));
-    match contains(&closure.body, changes_a_copy) {
-        true => Err(syn::Error::new(
-            keyword.span,
-            "this closure changes its own copy of a variable, which all items share; remove `move`",
-        )),
-        false => Ok(()),
+/// One step of a `fold`, in a form that shows a reduction. `start` declares `total`.
+fn folding(
+    function: &Expr,
+    start: &mut Pat,
+    total: &Ident,
+    item: &Ident,
+    body: &mut Vec<Stmt>,
+) -> syn::Result<Expr> {
+    match unparenthesized(function) {
+        Expr::Path(_) => Ok(parse_quote_spanned!(function.span()=> #function(#total, #item))),
+        Expr::Closure(closure) if closure.inputs.len() == 2 => {
+            let (running, mut step) = (&closure.inputs[0], unparenthesized(&closure.body).clone());
+            if let Expr::Block(block) = &step {
+                step = sole_value(&block.block).unwrap_or(&step).clone();
+            }
+            let running = match running {
+                Pat::Type(typed) => {
+                    *start = build::typed(start.clone(), *typed.ty.clone());
+                    &typed.pat
+                }
+                plain => plain,
+            };
+            let Pat::Ident(binding) = running else {
+                return Err(syn::Error::new_spanned(running, FOLDS));
+            };
+            let name = Name::new(&binding.ident);
+            if declares_any(&step, std::slice::from_ref(&name)) {
+                return Err(syn::Error::new_spanned(function, FOLDS));
+            }
+            build::replace(&mut step, |expr| {
+                (Name::of(expr).as_ref() == Some(&name)).then(|| build::name(total))
+            });
+            body.push(build::let_(closure.inputs[1].clone(), build::name(item)));
+            Ok(step)
+        }
+        _ => Err(syn::Error::new_spanned(function, FOLDS)),
     }
+}
+
+/// Checks that a stage's function is the same when it is evaluated anew for each item of `whole`.
+fn check_function(function: &Expr, whole: &Expr, is_mutable: IsMutable) -> syn::Result<()> {
+    let changed = |name: &Name| is_mutable(name) && might_change(whole, name);
+    match unparenthesized(function) {
+        Expr::Closure(closure) => {
+            let free = free_names(&closure.inputs, &closure.body);
+            match closure.capture.zip(free.into_iter().find(changed)) {
+                Some((keyword, name)) => Err(stale_copy(keyword.span, &name)),
+                None => Ok(()),
+            }
+        }
+        Expr::Path(_) if !Name::of(function).is_some_and(|name| is_mutable(&name)) => Ok(()),
+        Expr::Reference(reference) if Place::of(&reference.expr).is_some() => Ok(()),
+        _ => Err(syn::Error::new_spanned(
+            function,
+            "in a parallel loop this must be a closure, or the name of a function; \
+             keep it in a variable that is not `mut` before the loop",
+        )),
+    }
+}
+
+/// The error for a `move` closure whose copy of `name` may come to differ from the original.
+pub fn stale_copy(keyword: Span, name: &Name) -> syn::Error {
+    let message = format!(
+        "this closure takes a copy of `{}`, and the loop may change one of the two; remove `move`",
+        name.text()
+    );
+    syn::Error::new(keyword, message)
 }

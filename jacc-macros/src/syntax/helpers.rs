@@ -12,6 +12,11 @@ use super::variables::Kind;
 /// Attributes that leave a function's meaning alone.
 const HARMLESS: [&str; 7] = ["inline", "doc", "must_use", "allow", "expect", "cold", "warn"];
 
+/// The names under which the methods of `Index` and `IndexMut` are kept.
+pub const INDEX: &str = "__jacc_index";
+pub const INDEX_MUT: &str = "__jacc_index_mut";
+
+#[derive(Clone)]
 pub struct Helper {
     /// The `impl` that it stands in.
     pub owner: Option<Rc<Owner>>,
@@ -25,8 +30,10 @@ pub struct Helper {
 #[derive(PartialEq)]
 pub struct Owner {
     pub name: Ident,
+    pub arguments: syn::PathArguments,
     pub ty: syn::Type,
-    pub generics: Generics,
+    /// The names of its type and const parameters.
+    parameters: Vec<Ident>,
 }
 
 /// What one function can see.
@@ -38,16 +45,29 @@ pub struct Helpers {
     pub owner: Option<Rc<Owner>>,
     /// Names that mean something else in the function than around it.
     hiding: Vec<Ident>,
+    /// The items of the function's inner blocks, whose names may mean two things in it. `None` if
+    /// any name may.
+    inner_items: Option<Vec<Ident>>,
     /// Whether the function has type parameters, its own or those of its `impl` or trait.
     pub is_generic: bool,
 }
 
 impl Owner {
+    pub fn has_arguments(&self) -> bool {
+        !self.arguments.is_none()
+    }
+
     fn of(block: &ItemImpl) -> Option<Rc<Owner>> {
-        let Kind::Named(name) = Kind::of_type(&block.self_ty) else { return None };
+        let Kind::Named(name, arguments) = Kind::of_type(&block.self_ty) else { return None };
         let is_path = matches!(*block.self_ty, syn::Type::Path(_));
         is_path.then(|| {
-            Owner { name, ty: *block.self_ty.clone(), generics: block.generics.clone() }.into()
+            Owner {
+                name,
+                arguments: (*arguments).clone(),
+                ty: *block.self_ty.clone(),
+                parameters: parameters(&block.generics).collect(),
+            }
+            .into()
         })
     }
 }
@@ -62,19 +82,31 @@ impl Helpers {
                     helpers.add(None, &function.attrs, &function.sig, &function.block, false)
                 }
                 Item::Struct(definition) => helpers.structs.push(definition.clone().into()),
-                // A trait's method may be hidden by an inherent one that stands elsewhere.
-                Item::Impl(block) if block.trait_.is_none() && are_harmless(&block.attrs) => {
+                Item::Impl(block) if are_harmless(&block.attrs) => {
                     let Some(owner) = Owner::of(block) else { continue };
+                    let implemented =
+                        block.trait_.as_ref().and_then(|(path, _)| path.segments.last());
                     for item in &block.items {
-                        if let ImplItem::Fn(method) = item {
-                            helpers.add(
-                                Some(owner.clone()),
-                                &method.attrs,
-                                &method.sig,
-                                &method.block,
-                                false,
-                            );
+                        let ImplItem::Fn(method) = item else { continue };
+                        let mut signature = method.sig.clone();
+                        match implemented.map(|name| name.ident.to_string()).as_deref() {
+                            None => {}
+                            Some("Index") => {
+                                signature.ident = Ident::new(INDEX, signature.ident.span())
+                            }
+                            Some("IndexMut") => {
+                                signature.ident = Ident::new(INDEX_MUT, signature.ident.span())
+                            }
+                            // An inherent method that stands elsewhere may hide any other.
+                            Some(_) => continue,
                         }
+                        helpers.add(
+                            Some(owner.clone()),
+                            &method.attrs,
+                            &signature,
+                            &method.block,
+                            false,
+                        );
                     }
                 }
                 _ => {}
@@ -105,8 +137,7 @@ impl Helpers {
     pub fn with_generics(&self, generics: &Generics) -> Self {
         let mut helpers = self.clone();
         helpers.is_generic |= generics.type_params().next().is_some();
-        helpers.hiding.extend(generics.type_params().map(|parameter| parameter.ident.clone()));
-        helpers.hiding.extend(generics.const_params().map(|parameter| parameter.ident.clone()));
+        helpers.hiding.extend(parameters(generics));
         helpers
     }
 
@@ -143,15 +174,20 @@ impl Helpers {
         let mut declared = Declared(Vec::new(), false);
         declared.visit_block(block);
         let Declared(names, hides_anything) = declared;
+        let mut inner = Declared(Vec::new(), false);
+        let statements = block.stmts.iter().filter(|statement| !matches!(statement, Stmt::Item(_)));
+        statements.for_each(|statement| inner.visit_stmt(statement));
+        let has_inner_glob = inner.1;
 
         let mut helpers = self.with_generics(&signature.generics);
         helpers.is_generic |=
             mentions(signature.inputs.to_token_stream(), &|ident| ident == "impl");
         helpers.functions.retain(|helper| {
-            !hides_anything && (helper.owner.is_some() || !names.contains(&helper.signature.ident))
+            let name = helper.owner.as_ref().map_or(&helper.signature.ident, |owner| &owner.name);
+            !hides_anything && !names.contains(name)
         });
         let is_unique = |name: &Ident| {
-            !hides_anything && names.iter().filter(|other| *other == name).count() == 1
+            !has_inner_glob && names.iter().filter(|other| *other == name).count() == 1
         };
         for statement in &block.stmts {
             match statement {
@@ -167,6 +203,12 @@ impl Helpers {
             matches!(statement, Stmt::Item(item) if { let mut own = Declared(Vec::new(), false); own.visit_item(item); own.0.contains(name) })
         })
         };
+        let inner = names.iter().filter(|name| !is_shared(name)).cloned();
+        helpers.inner_items = (!has_inner_glob).then(|| inner.collect());
+        helpers.structs.retain(|definition| {
+            !hides_anything
+                && !mentions(definition.to_token_stream(), &|ident| names.contains(ident))
+        });
         let hiding = helpers.hiding.clone();
         helpers.functions.retain(|helper| {
             let same_impl = helper.owner.is_some() && helper.owner == self.owner;
@@ -194,6 +236,13 @@ impl Helpers {
         Some(helper.clone())
     }
 
+    /// Whether the code may mean something else in another block of the function.
+    pub fn is_ambiguous(&self, code: &impl ToTokens) -> bool {
+        mentions(code.to_token_stream(), &|ident| {
+            self.inner_items.as_ref().is_none_or(|items| items.contains(ident))
+        })
+    }
+
     /// Whether some method of this name takes `&mut self`.
     pub fn borrows_mutably(&self, name: &Ident) -> bool {
         self.functions.iter().filter(|helper| helper.signature.ident == *name).any(|helper| {
@@ -210,14 +259,10 @@ impl Helpers {
         let (_, field) =
             definition.fields.members().zip(&definition.fields).find(|(own, _)| own == member)?;
         // Its parameters mean nothing here.
-        let is_parameter = |ident: &Ident| {
-            let mut types = definition.generics.type_params().map(|parameter| &parameter.ident);
-            let mut constants =
-                definition.generics.const_params().map(|parameter| &parameter.ident);
-            types.any(|own| own == ident) || constants.any(|own| own == ident)
-        };
+        let is_parameter =
+            |ident: &Ident| parameters(&definition.generics).any(|own| own == *ident);
         Some(match Kind::of_type(&field.ty) {
-            Kind::Named(name) if is_parameter(&name) => Kind::Unknown,
+            Kind::Named(name, _) if is_parameter(&name) => Kind::Unknown,
             Kind::Array(mut rows) => {
                 let is_foreign = |ident: &Ident| is_parameter(ident) || self.hiding.contains(ident);
                 let foreign =
@@ -236,6 +281,11 @@ impl Helpers {
             Some(name).filter(|name| !self.hiding.contains(name))
         }
     }
+}
+
+fn parameters(generics: &Generics) -> impl Iterator<Item = Ident> {
+    let types = generics.type_params().map(|parameter| parameter.ident.clone());
+    types.chain(generics.const_params().map(|parameter| parameter.ident.clone()))
 }
 
 fn are_harmless(attributes: &[Attribute]) -> bool {

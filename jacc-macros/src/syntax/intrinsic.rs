@@ -20,9 +20,9 @@ macro_rules! intrinsics {
 intrinsics! {
     Span "span" Below "below" SliceLen "slice_len" Step "step" ChunkSize "chunk_size"
     WindowSize "window_size" Groups "groups" Count "count" CountInclusive "count_inclusive" Nth "nth"
-    NthInclusive "nth_inclusive" Within "within"     Typed "typed" Uncalled "uncalled" Signature "signature" Sum "sum" Product "product"
-    Collected "collected"
-    /// `in_bounds(array[index])` checks the index, and does nothing else.
+    NthInclusive "nth_inclusive" Within "within" Reversible "reversible" Typed "typed" Uncalled "uncalled"
+    Signature "signature" Sum "sum" Product "product" Cloned "cloned" Collected "collected" Declared "declared"
+    /// `in_bounds(array[index])` checks the index, and gives the `TypeOf` the element.
     InBounds "in_bounds"
     /// `summing()` holds in the first pass of a scan.
     Summing "summing"
@@ -40,7 +40,7 @@ impl Intrinsic {
     /// Whether it panics unless something holds, and so takes a `CHECKED`.
     pub fn checks(self) -> bool {
         use Intrinsic::*;
-        matches!(self, Below | SliceLen | Step | ChunkSize | WindowSize)
+        matches!(self, Below | SliceLen | Step | ChunkSize | WindowSize | Reversible)
     }
 
     /// Whether it only computes a value.

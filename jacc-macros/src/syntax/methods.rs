@@ -9,6 +9,10 @@ const NUMERIC: &str = "abs abs_diff acos asin atan atan2 cbrt ceil clamp copysig
 const SLICE_READERS: &str = "as_ptr as_slice binary_search chunks chunks_exact clone contains first get is_empty iter last len \
     partition_point split_at to_vec windows";
 
+const SLICE_WRITERS: &str = "chunks_exact_mut chunks_mut clone_from_slice copy_from_slice copy_within fill fill_with \
+    first_mut get_mut iter_mut last_mut reverse rotate_left rotate_right select_nth_unstable select_nth_unstable_by \
+    sort_unstable sort_unstable_by sort_unstable_by_key split_at_mut swap swap_with_slice";
+
 /// Each is a whole name, or the start of one.
 const CHANGERS: &str = "advance clone_from copy_from copy_within draw fill gen insert next pop push random replace reverse \
     sample select_nth set sort step swap take update";
@@ -27,6 +31,16 @@ pub fn is_numeric(method: &Ident) -> bool {
 /// Whether it is one with which a slice cannot be changed.
 pub fn reads_a_slice(method: &Ident) -> bool {
     is_among(SLICE_READERS, method)
+}
+
+/// Whether it is known to leave its receiver alone.
+pub fn only_reads(method: &Ident) -> bool {
+    is_numeric(method) || reads_a_slice(method)
+}
+
+/// Whether an array has it only because a slice does.
+pub fn is_of_slices(method: &Ident) -> bool {
+    (is_among(SLICE_READERS, method) && method != "clone") || is_among(SLICE_WRITERS, method)
 }
 
 /// Whether it is likely to take `&mut self`.

@@ -77,8 +77,9 @@ pub fn is_arithmetic(expr: &Expr) -> bool {
                 }
                 Expr::Block(block) => block.label.is_none(),
                 Expr::Call(_) => match intrinsic::of(expr) {
-                    Some((Intrinsic::Signature, _)) => return,
-                    Some((Intrinsic::InBounds, _)) => return,
+                    Some((Intrinsic::Signature | Intrinsic::InBounds | Intrinsic::Declared, _)) => {
+                        return;
+                    }
                     other => other.is_some_and(|(intrinsic, _)| intrinsic.is_arithmetic()),
                 },
                 Expr::Array(_) => true,
@@ -168,6 +169,38 @@ pub fn assigned(expr: &Expr) -> Option<&Expr> {
         Expr::Binary(binary) if assigns(&binary.op) => Some(&binary.left),
         _ => None,
     }
+}
+
+/// Whether `expr` might change the variable `name`, were that declared `mut`.
+pub fn might_change(expr: &Expr, name: &Name) -> bool {
+    contains(expr, |expr| {
+        let target = match expr {
+            Expr::Reference(reference) if reference.mutability.is_some() => &reference.expr,
+            Expr::RawAddr(address) => &address.expr,
+            Expr::MethodCall(call) if !methods::only_reads(&call.method) => &call.receiver,
+            Expr::Call(call) => &call.func,
+            Expr::Let(binding) if lends_mutably(&binding.pat) => &binding.expr,
+            Expr::Match(choice) if choice.arms.iter().any(|arm| lends_mutably(&arm.pat)) => {
+                &choice.expr
+            }
+            Expr::Macro(_) | Expr::Verbatim(_) => {
+                return helpers::mentions(expr.to_token_stream(), &|ident| {
+                    Name::new(ident) == *name
+                });
+            }
+            _ => match assigned(expr) {
+                Some(left) if root(left).is_none() => return free_names([], left).contains(name),
+                Some(left) => left,
+                None => return false,
+            },
+        };
+        root(target).as_ref() == Some(name)
+    })
+}
+
+/// Whether a pattern has a `ref mut`.
+pub fn lends_mutably(pattern: &syn::Pat) -> bool {
+    bindings(pattern).iter().any(|binding| binding.by_ref.is_some() && binding.mutability.is_some())
 }
 
 pub fn position_or_push<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {

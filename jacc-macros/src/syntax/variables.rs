@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use syn::{Expr, ExprClosure, FnArg, Ident, Pat, ReceiverKind, Type};
+use syn::{Expr, ExprClosure, FnArg, Ident, Pat, PathArguments, ReceiverKind, Type};
 
 use super::{Name, bindings, macros, unparenthesized};
 
@@ -33,8 +33,8 @@ pub enum Kind {
     /// `a..b`.
     Range,
     Closure(Rc<ExprClosure>),
-    /// Some other type of this name.
-    Named(Ident),
+    /// Some other type of this name, with its generic arguments if they are shown.
+    Named(Ident, Rc<PathArguments>),
 }
 
 impl Variable {
@@ -60,7 +60,7 @@ impl Kind {
             Type::Path(syn::TypePath { path, .. }) => {
                 let last = path.segments.last().expect("a path has a segment");
                 let argument = match &last.arguments {
-                    syn::PathArguments::AngleBracketed(list) => list.args.first(),
+                    PathArguments::AngleBracketed(list) => list.args.first(),
                     _ => None,
                 };
                 match argument {
@@ -68,7 +68,9 @@ impl Kind {
                         Kind::Array(rows(item))
                     }
                     Some(_) if last.ident == "Range" => Kind::Range,
-                    _ if path.segments.len() == 1 => Kind::Named(last.ident.clone()),
+                    _ if path.segments.len() == 1 => {
+                        Kind::Named(last.ident.clone(), last.arguments.clone().into())
+                    }
                     _ => Kind::Unknown,
                 }
             }
@@ -86,9 +88,10 @@ impl Kind {
                 end: Some(_),
                 ..
             }) => Kind::Range,
-            Expr::Struct(value) => {
-                value.path.get_ident().cloned().map_or(Kind::Unknown, Kind::Named)
-            }
+            Expr::Struct(value) => value
+                .path
+                .get_ident()
+                .map_or(Kind::Unknown, |name| Kind::Named(name.clone(), Rc::default())),
             Expr::Array(_) => Kind::Array(Vec::new()),
             Expr::Repeat(repeat) => {
                 let inner = std::iter::successors(Some(&*repeat.expr), |row| match row {
@@ -134,6 +137,11 @@ impl Variables {
         self.resolve(name).map(|position| &self.0[position])
     }
 
+    /// Whether `name` is a variable that is declared `mut`.
+    pub fn is_mutable(&self, name: &Name) -> bool {
+        self.get(name).is_some_and(|variable| variable.mutable)
+    }
+
     pub fn names(&self) -> Vec<Name> {
         self.0.iter().map(|variable| variable.name.clone()).collect()
     }
@@ -150,7 +158,7 @@ impl Variables {
                     _ => Holds::Owned,
                 };
                 let name = Name::new(&syn::Ident::new("self", receiver.self_token.span));
-                let kind = Kind::Named(Ident::new("Self", receiver.self_token.span));
+                let kind = Kind::Named(Ident::new("Self", receiver.self_token.span), Rc::default());
                 self.0.push(Variable { name, mutable: receiver.mutability.is_some(), holds, kind });
             }
         }

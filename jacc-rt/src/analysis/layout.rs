@@ -3,6 +3,8 @@
 //! An array holds elements. If those are fixed arrays that the loop indexes further, the analysis
 //! counts in their innermost cells; otherwise each element is one cell.
 
+use jacc_kernels::indexer::even_stride;
+
 use crate::sets::{IndexSet, Step};
 
 /// How many indices are followed into an element. Deeper ones stay within a cell.
@@ -63,6 +65,14 @@ impl Layout {
         let flat = self.axes.is_empty().then_some(Axis { count: self.len as i128, stride: 1 });
         let in_cells = |axis: Axis| Axis { stride: axis.stride * self.cells_below(0), ..axis };
         self.axes.iter().copied().chain(flat).map(in_cells).collect()
+    }
+
+    /// The outer axes as one, in the order of `iter()`, if the elements are evenly spaced in it.
+    pub fn merged_axis(&self) -> Option<Axis> {
+        let axes = self.outer_axes();
+        let stride =
+            even_stride(axes.iter().map(|axis| (axis.count as usize, axis.stride as isize)))?;
+        Some(Axis { count: axes.iter().map(|axis| axis.count).product(), stride: stride as i128 })
     }
 
     /// The axes within an element.

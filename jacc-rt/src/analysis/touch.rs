@@ -44,7 +44,15 @@ impl Instance {
         let mut touches: Vec<_> = regions.into_iter().map(start).collect();
 
         // With no index, it is the whole array.
-        let (axes, checked) = (layout.outer_axes(), access.index.first().map(|_| access.checked));
+        let (mut axes, mut checked) =
+            (layout.outer_axes(), access.index.first().map(|_| access.checked));
+        if let ([index], 2..) = (&access.index[..], axes.len()) {
+            match layout.merged_axis() {
+                Some(merged) => axes = vec![merged],
+                // Only `iter()` gives a known number for several axes, and keeps it in bounds.
+                None => checked = checked.filter(|_| matches!(index, Expr::Unknown)),
+            }
+        }
         for (position, &axis) in axes.iter().enumerate() {
             // A single expression may be a whole tuple of indices.
             let index = access.index.get(position).filter(|_| access.index.len() == axes.len());

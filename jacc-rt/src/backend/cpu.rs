@@ -98,7 +98,8 @@ impl Tiling<'_> {
             let Job { copies, summing, .. } = *self.job;
             let copy = tiles.start as usize % copies.count;
             let contended = self.share && copies.count == 1 && !copies.exclusive;
-            let worker = Worker { copy, gap: copies.gap, contended, summing };
+            let unordered = self.job.nest.independent_levels == space.len();
+            let worker = Worker { copy, gap: copies.gap, contended, summing, unordered };
             let start = pace.map(|pace| (pace, Instant::now()));
             // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
             unsafe { blocking::run(self.job, space, self.views, worker, results) };

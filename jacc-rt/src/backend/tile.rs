@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use jacc_kernels::reduction::{LANES, Partial};
 use jacc_kernels::{Body, Extent, Kernel, Point, RawView, Site, Views, Worker};
 
-/// Runs the iterations in order, and returns their results.
+/// Runs the iterations, in order where that matters, and returns their results.
 ///
 /// # Safety
 ///
@@ -59,13 +59,22 @@ unsafe fn walk<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const
     let views = unsafe { Views::new(views, false, worker) };
     let row = space[DEPTH - 1];
     let mut point = space.map(|extent| extent.start);
-    if const { size_of::<R>() == 0 } || Kernel::<S, F, R, DEPTH, VIEWS>::is_ordered() {
+    let is_ordered = Kernel::<S, F, R, DEPTH, VIEWS>::is_ordered();
+    if const { size_of::<R>() == 0 } || is_ordered {
         let mut partial = kernel.seed;
         partial.enter(views);
         loop {
-            for value in row.start..row.end {
-                point[DEPTH - 1] = value;
-                (kernel.body)(Point(point), views, &mut partial);
+            // Vectors then need no reversing.
+            if const { S::BACKWARDS } && worker.unordered && !is_ordered {
+                for value in (row.start..row.end).rev() {
+                    point[DEPTH - 1] = value;
+                    (kernel.body)(Point(point), views, &mut partial);
+                }
+            } else {
+                for value in row.start..row.end {
+                    point[DEPTH - 1] = value;
+                    (kernel.body)(Point(point), views, &mut partial);
+                }
             }
             if !advance(&mut point[..DEPTH - 1], space) {
                 partial.leave(views);

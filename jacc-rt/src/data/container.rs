@@ -241,7 +241,7 @@ macro_rules! slices {
         }
     )*};
 }
-slices!([T] [T], [T] Vec<T>, [T] Box<[T]>, [T, const N: usize] [T; N]);
+slices!([T] [T], [T] Vec<T>, [T] Box<[T]>, [T, const N: usize] [T; N], [T, const N: usize] Box<[T; N]>);
 
 macro_rules! references {
     ($($type:ty),*) => {$(

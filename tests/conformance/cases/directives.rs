@@ -157,3 +157,37 @@ fn a_promise_of_independence() -> (Vec<i32>, Vec<i32>) {
     }
     (scattered, halves)
 }
+
+#[conform]
+fn kernels_leaves_chains_of_other_types_alone() -> (Vec<Vec<i64>>, Option<i64>, usize) {
+    let (values, names, mut letters) = (numbers::<i64>(8), vec![String::from("abc")], 0);
+    #[acc::kernels]
+    {
+        let singles = values.iter().map(|&x| Vec::from([x])).collect();
+        let sum = values.iter().map(|x| x.checked_sub(1)).sum();
+        for name in names {
+            letters += name.len();
+        }
+        (singles, sum, letters)
+    }
+}
+
+#[conform]
+fn a_scan_over_chunks_and_a_private_copy_of_each() -> (Vec<i64>, i64) {
+    let (mut values, mut scratch, mut sum) = (numbers::<i64>(600), vec![0; 6], 0);
+    #[acc::parallel(private(scratch))]
+    for row in values.chunks_mut(6) {
+        for j in 0..6 {
+            scratch[j] = row[j];
+        }
+        scratch.reverse();
+        row.iter_mut().zip(&scratch).for_each(|(x, mirrored)| *x += 2 * mirrored);
+    }
+    #[acc::parallel(scan(+: sum))]
+    for chunk in values.chunks_mut(7).rev() {
+        let own: i64 = chunk.iter().sum();
+        chunk[0] = sum;
+        sum += own;
+    }
+    (values, sum)
+}

@@ -269,3 +269,54 @@ fn an_index_past_a_short_chunk() {
         row[1] = 0;
     }
 }
+
+#[conform]
+fn folds_and_the_function_zip() -> (Vec<f64>, f64, f64) {
+    let (mut a, b) = (numbers::<f64>(300), numbers::<f64>(301));
+    #[acc::parallel]
+    for (a, b) in std::iter::zip(&mut a, &b[1..]) {
+        *a -= b;
+    }
+    #[acc::parallel]
+    let largest = a.iter().map(|x| x.abs()).fold(0.0, f64::max);
+    #[acc::parallel]
+    let squares = a.iter().fold(1.0, |sum: f64, &x| sum + x * x);
+    (a, largest, squares)
+}
+
+const DIRECTIONS: [i32; 3] = [0, 1, -1];
+static WEIGHTS: [f64; 3] = [0.5, 0.25, 0.125];
+
+#[conform]
+fn an_inner_loop_over_constant_tables() -> Vec<f64> {
+    let (from, mut to, n) = (numbers::<f64>(30), vec![0.0; 30], 10);
+    #[acc::parallel]
+    for x in 0..n {
+        for (q, (dx, weight)) in DIRECTIONS.iter().zip(WEIGHTS.iter()).enumerate() {
+            to[x as usize * 3 + q] = weight * from[((x - dx + n) % n) as usize * 3 + q];
+        }
+    }
+    to
+}
+
+#[cfg(debug_assertions)]
+#[conform(test_support::same_panic)]
+fn a_range_without_an_end_overflows() -> Vec<u8> {
+    let mut out = vec![0; 10];
+    #[acc::parallel]
+    for (out, k) in out.iter_mut().zip(250u8..) {
+        *out = k;
+    }
+    out
+}
+
+#[test]
+#[should_panic = "cannot reverse a range this long"]
+#[jacc::acc::offload]
+fn a_range_too_long_to_count_is_not_reversed() {
+    let mut out = vec![0; 3];
+    #[acc::parallel]
+    for (out, k) in out.iter_mut().zip((0..=u64::MAX).rev()) {
+        *out = k;
+    }
+}

@@ -1,7 +1,9 @@
 //! Cases that must run on the devices, under `JACC_STRICT=1`.
 
+mod accessors;
 mod accumulations;
 mod bodies;
+mod captures;
 mod conditions;
 mod device_atomics;
 mod directives;

@@ -70,3 +70,18 @@ fn after_a_panic_the_arrays_hold_valid_values_and_the_next_loop_runs() {
     run(&x, &mut earlier, &mut flags);
     assert!(flags.iter().zip(&x).all(|(flag, x)| *flag == Some(*x > 0)));
 }
+
+fn checked_sum(a: u8, b: u8) -> u8 {
+    a.checked_add(b).expect("the total fits")
+}
+
+/// No thread's own share overflows, so the panic comes from combining them.
+#[conform(same_panic)]
+fn in_the_operator_of_a_reduction() -> u8 {
+    let mut total = 0;
+    #[acc::parallel(reduction(checked_sum: total))]
+    for i in 0..3000 {
+        total = checked_sum(total, if i % 1000 == 0 { 100 } else { 0 });
+    }
+    total
+}

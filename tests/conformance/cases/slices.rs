@@ -202,3 +202,36 @@ fn a_reference_out_of_bounds_that_is_never_used() {
     }
     assert_eq!(sum, 0);
 }
+
+#[conform]
+fn ranges_kept_in_variables() -> (Vec<f64>, Vec<f64>) {
+    let (starts, columns) = (vec![0, 2, 3, 5], vec![0usize, 1, 2, 0, 2]);
+    let (values, mut x, mut y) = (numbers::<f64>(5), numbers::<f64>(36), vec![0.0; 3]);
+    #[acc::parallel]
+    for i in 0..6 {
+        let row = i * 6..(i + 1) * 6;
+        for x in &mut x[row] {
+            *x += i as f64;
+        }
+    }
+    #[acc::parallel]
+    for (y, ends) in y.iter_mut().zip(starts.windows(2)) {
+        let row = ends[0]..ends[1];
+        *y = columns[row.clone()].iter().zip(&values[row]).map(|(&j, a)| a * x[j]).sum::<f64>();
+    }
+    (x, y)
+}
+
+#[conform]
+fn a_boxed_grid_and_a_mutable_pattern() -> Box<[[Option<usize>; 4]; 5]> {
+    let mut grid = Box::new([[Some(1), None, Some(2), Some(3)]; 5]);
+    #[acc::parallel]
+    for i in 0..5 {
+        for j in 0..4 {
+            if let Some(ref mut cell) = grid[i][j] {
+                *cell += i * j;
+            }
+        }
+    }
+    grid
+}

@@ -90,3 +90,18 @@ fn a_column_past_the_end_that_is_still_in_memory() {
         u[[i, 10]] = 0.0;
     }
 }
+
+#[conform]
+fn iterators_over_several_axes() -> (Vec<f64>, f64) {
+    let (mut a, b, mut sum) = (grid(13, 9), grid(9, 13), 0.0);
+    let (transposed, backwards) = (b.t(), b.slice(s![..;-1, ..;-1]));
+    #[acc::parallel]
+    for (i, (a, b)) in a.iter_mut().zip(transposed.iter()).enumerate() {
+        *a += b * i as f64;
+    }
+    #[acc::parallel]
+    for (a, b) in a.iter().zip(&backwards).skip(5) {
+        sum += a * b;
+    }
+    (all(&a), sum)
+}

@@ -96,8 +96,22 @@ impl Walker<'_> {
         branch.else_branch.iter().for_each(|(_, rest)| self.visit_expr(rest));
     }
 
+    /// Walks a value that the patterns take apart.
+    pub(super) fn scrutinee<'p>(
+        &mut self,
+        value: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+    ) {
+        match patterns.into_iter().any(crate::syntax::lends_mutably)
+            && matches!(value, Expr::Index(_) | Expr::Field(_))
+        {
+            true => self.place(value, super::Effect::Update),
+            false => self.visit_expr(value),
+        }
+    }
+
     pub(super) fn choice(&mut self, choice: &syn::ExprMatch) {
-        self.visit_expr(&choice.expr);
+        self.scrutinee(&choice.expr, choice.arms.iter().map(|arm| &arm.pat));
         let mut always = vec![true; self.assigned.len()];
         for arm in &choice.arms {
             self.alternative(Condition::Unknown, &mut always, |walker| {

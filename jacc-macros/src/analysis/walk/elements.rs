@@ -8,7 +8,7 @@ use super::Walker;
 use crate::analysis::facts::{Access, Edit, Form};
 use crate::analysis::ir::{Effect, Role};
 use crate::syntax::intrinsic::{self, Intrinsic};
-use crate::syntax::methods::{is_numeric, reads_a_slice, suggests_a_change};
+use crate::syntax::methods::{only_reads, suggests_a_change};
 use crate::syntax::update::Update;
 use crate::syntax::{Place, coordinates, position_or_push, unparenthesized};
 
@@ -118,8 +118,8 @@ impl Walker<'_> {
         let root = crate::syntax::root(receiver).and_then(|root| self.scope.outer(root.into()));
         let variable = root.and_then(|root| self.around.variables.get(&root.root));
         let is_slice = matches!(receiver, Expr::Index(part) if is_slice(&part.index));
-        let is_harmless = is_numeric(&call.method) || reads_a_slice(&call.method);
-        let may_change = !is_harmless && variable.is_some_and(|variable| variable.may_change());
+        let may_change =
+            !only_reads(&call.method) && variable.is_some_and(|variable| variable.may_change());
         let changes = may_change
             && (is_discarded
                 || suggests_a_change(&call.method)

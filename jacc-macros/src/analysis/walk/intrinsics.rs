@@ -51,6 +51,7 @@ impl Walker<'_> {
             (Intrinsic::SliceLen, [start, end, len]) => {
                 Condition::All(vec![less(end, start).negated(), less(len, end).negated()])
             }
+            (Intrinsic::Reversible, [count]) => less(count, &Index::Literal(u64::MAX.into())),
             _ => less(&Index::Literal(0), &values[0]),
         };
         let guard = self.flow.guard();

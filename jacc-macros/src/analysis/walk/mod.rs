@@ -133,7 +133,7 @@ impl<'a> Visit<'a> for Walker<'_> {
             Expr::If(branch) => self.branch(branch),
             Expr::MethodCall(call) => self.method_call(call, false),
             Expr::Let(binding) => {
-                self.visit_expr(&binding.expr);
+                self.scrutinee(&binding.expr, [&*binding.pat]);
                 self.bind(&binding.pat, Local::OPAQUE);
             }
             Expr::Match(choice) => self.choice(choice),
@@ -148,6 +148,13 @@ impl<'a> Visit<'a> for Walker<'_> {
                 closure.inputs.iter().for_each(|input| walker.bind(input, Local::OPAQUE));
                 walker.visit_expr(&closure.body);
             }),
+            Expr::Unsafe(_) => {
+                let first = self.facts.accesses.len();
+                visit::visit_expr(self, expr);
+                self.facts.accesses[first..]
+                    .iter_mut()
+                    .for_each(|access| access.may_be_union = true);
+            }
             Expr::Async(future) => {
                 self.sometimes(FrameKind::Closure, None, |walker| {
                     walker.visit_block(&future.block)
@@ -224,7 +231,7 @@ impl<'a> Visit<'a> for Walker<'_> {
 
     fn visit_local(&mut self, local: &'a syn::Local) {
         let Some(init) = &local.init else { return self.bind(&local.pat, Local::OPAQUE) };
-        self.visit_expr(&init.expr);
+        self.scrutinee(&init.expr, [&local.pat]);
         if let Some((_, otherwise)) = &init.diverge {
             let assigned = self.assigned.clone();
             self.assuming(Condition::Unknown, |walker| walker.visit_expr(otherwise));

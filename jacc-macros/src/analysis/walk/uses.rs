@@ -110,7 +110,7 @@ impl Walker<'_> {
         let is_reduced =
             self.scalars.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
         if !is_reduced
-            && !matches!(self.around.kind_of(&place), Kind::Named(name) if is_number(&name))
+            && !matches!(self.around.kind_of(&place), Kind::Named(name, _) if is_number(&name))
         {
             let number =
                 position_or_push(&mut self.facts.captures, Capture { place, length: false });

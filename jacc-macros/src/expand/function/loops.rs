@@ -80,8 +80,10 @@ impl Host<'_> {
     fn for_loop(&mut self, clauses: Option<LoopClauses>, expr: &mut Expr) {
         let Expr::ForLoop(nest) = expr else { unreachable!("it is a loop") };
         if let Some(clauses) = clauses {
-            let staged = stages::moved_into_body(nest);
-            match self.offload(staged.as_ref().unwrap_or(nest), &clauses, None) {
+            let staged = stages::moved_into_body(nest, &|name| self.variables.is_mutable(name));
+            match staged
+                .and_then(|staged| self.offload(staged.as_ref().unwrap_or(nest), &clauses, None))
+            {
                 Ok(launch) => return *expr = launch,
                 Err(_) if clauses.manner == Manner::Kernels => {}
                 Err(error) => return self.errors.push(error),
@@ -131,7 +133,7 @@ impl Host<'_> {
         self.chain_clauses = outside;
         if self.loops == loops {
             let message = "`#[acc::parallel]` belongs on a `for` loop, or on a statement with a chain that ends in \
-                           `for_each`, `sum`, `product`, `count` or `collect`";
+                           `for_each`, `fold`, `sum`, `product`, `count` or `collect`";
             self.errors.at(name, message);
         }
     }
@@ -143,22 +145,22 @@ impl Host<'_> {
         else {
             return false;
         };
+        // Only types can tell whether the other ends are fit for a device.
+        if clauses.manner == Manner::Kernels && call.method != "for_each" {
+            return false;
+        }
         let mut expanded = Err(syn::Error::new(call.span(), ""));
         self.scoped(|host| {
-            expanded = stages::terminal(call).and_then(
-                |Terminal { mut before, nest, value, collected }| {
-                    before.iter_mut().for_each(|statement| host.visit_stmt_mut(statement));
-                    let is_shared = host.default_clauses.is_some();
-                    let clauses = if is_shared {
-                        host.share_of(clauses.clone(), &nest)
-                    } else {
-                        clauses.clone()
-                    };
-                    before.push(build::statement(host.offload(&nest, &clauses, collected)?));
-                    before.extend(value.map(|value| Stmt::Expr(value, None)));
-                    Ok(build::parenthesized(Span::mixed_site(), block_of(before)))
-                },
-            );
+            let terminal = stages::terminal(call, &|name| host.variables.is_mutable(name));
+            expanded = terminal.and_then(|Terminal { mut before, nest, value, collected }| {
+                before.iter_mut().for_each(|statement| host.visit_stmt_mut(statement));
+                let is_shared = host.default_clauses.is_some();
+                let clauses =
+                    if is_shared { host.share_of(clauses.clone(), &nest) } else { clauses.clone() };
+                before.push(build::statement(host.offload(&nest, &clauses, collected)?));
+                before.extend(value.map(|value| Stmt::Expr(value, None)));
+                Ok(build::parenthesized(Span::mixed_site(), block_of(before)))
+            });
         });
         match expanded {
             Ok(expanded) => *expr = expanded,

@@ -43,6 +43,7 @@ impl Host<'_> {
                 let inlined = build::after(vec![parse_quote!(let _ = <#owner>::#method;)], body);
                 Some(build::parenthesized(proc_macro2::Span::mixed_site(), inlined))
             });
+            around.open_accessors(region, holds_a_field_of);
             if *region == before {
                 break;
             }

@@ -176,11 +176,16 @@ impl Device {
                 )
             }?;
         }
-        let Some(position) = mailbox.failure.failure.checked_sub(1) else {
+        if mailbox.failure.failure == 0 {
             return Ok(Ok(mailbox.results));
-        };
+        }
         self.clear_failure()?;
-        let failure = &failures[position as usize];
+        let gather = job.kernel.gather_arguments(self.partials(), 0);
+        let failure = failures
+            .iter()
+            .chain(gather.iter().flat_map(|gather| code(gather.key).failures))
+            .find(|failure| failure.id == mailbox.failure.failure)
+            .expect("a kernel records only its own failures");
         let place = if failure.location.is_empty() {
             String::new()
         } else {
