@@ -1,0 +1,88 @@
+//! The command line of an example: its arguments, its checks and its exit status.
+
+use std::ffi::OsString;
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+
+const PROGRAM: &str = env!("CARGO_CRATE_NAME");
+
+/// Runs an example, and prints its error if it has one. `usage` lists its arguments.
+pub fn main(usage: &str, run: fn(Arguments) -> Result<(), String>) -> ExitCode {
+    let usage = format!("usage: {PROGRAM} {usage}");
+    let given: Vec<_> = std::env::args_os().skip(1).collect();
+    if given.iter().any(|argument| argument == "-h" || argument == "--help") {
+        println!("{usage}");
+        return ExitCode::SUCCESS;
+    }
+    match run(Arguments { rest: given.into_iter(), usage }) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{PROGRAM}: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Prints how far a result is from the right one. More than `tolerance`, or NaN, is an error.
+pub fn check(what: &str, error: f64, tolerance: f64) -> Result<(), String> {
+    let finding = format!("{what}: off by {:.1e}, at most {tolerance:.1e} allowed", error.abs());
+    if error.abs() <= tolerance {
+        println!("correct {finding}");
+        Ok(())
+    } else {
+        Err(format!("wrong {finding}"))
+    }
+}
+
+/// Checks the worst of many errors.
+pub fn check_all(
+    what: &str,
+    errors: impl IntoIterator<Item = f64>,
+    tolerance: f64,
+) -> Result<(), String> {
+    // Unlike `f64::max`, this order keeps a NaN.
+    let worst = errors.into_iter().map(f64::abs).max_by(f64::total_cmp);
+    check(what, worst.unwrap_or(f64::NAN), tolerance)
+}
+
+/// The arguments that are still to be read. All are positional and optional.
+pub struct Arguments {
+    rest: std::vec::IntoIter<OsString>,
+    usage: String,
+}
+
+impl Arguments {
+    /// The next argument, as it was given.
+    pub fn take(&mut self) -> Option<OsString> {
+        self.rest.next()
+    }
+
+    /// The next argument, as a whole number.
+    #[allow(dead_code, reason = "not every example takes one")]
+    pub fn number(
+        &mut self,
+        name: &str,
+        default: usize,
+        range: RangeInclusive<usize>,
+    ) -> Result<usize, String> {
+        let Some(text) = self.take() else { return Ok(default) };
+        let text = text.to_string_lossy();
+        text.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+            let (least, most) = range.into_inner();
+            self.error(&format!("{name} must be a number from {least} to {most}, not `{text}`"))
+        })
+    }
+
+    /// Refuses any further argument.
+    pub fn finish(mut self) -> Result<(), String> {
+        match self.take() {
+            None => Ok(()),
+            Some(extra) => Err(self.error(&format!("unexpected argument `{}`", extra.display()))),
+        }
+    }
+
+    /// `problem`, and then the usage.
+    pub fn error(&self, problem: &str) -> String {
+        format!("{problem}\n{}", self.usage)
+    }
+}

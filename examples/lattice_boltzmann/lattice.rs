@@ -1,0 +1,94 @@
+//! The D2Q9 lattice Boltzmann method, with BGK collisions, in a channel whose ends are joined.
+
+use indicatif::ProgressBar;
+use jacc::acc;
+
+/// How much fluid moves in each direction. Directions `q` and `8 - q` are opposite.
+pub type Cell = [f64; 9];
+
+const CX: [isize; 9] = [-1, 0, 1, -1, 0, 1, -1, 0, 1];
+const CY: [isize; 9] = [-1, -1, -1, 0, 0, 0, 1, 1, 1];
+const WEIGHTS: Cell = {
+    let (rest, straight, diagonal) = (4.0 / 9.0, 1.0 / 9.0, 1.0 / 36.0);
+    [diagonal, straight, diagonal, straight, rest, straight, diagonal, straight, diagonal]
+};
+
+#[derive(Clone, Copy)]
+pub struct Fluid {
+    pub viscosity: f64,
+    /// What drives it along the channel, in place of a fall in pressure.
+    pub force: f64,
+}
+
+impl Fluid {
+    fn collide(&self, cell: Cell) -> Cell {
+        let rate = 1.0 / (3.0 * self.viscosity + 0.5);
+        let target = equilibrium(density(&cell), velocity(&cell));
+        std::array::from_fn(|q| {
+            let push = 3.0 * WEIGHTS[q] * CX[q] as f64 * self.force;
+            cell[q] + rate * (target[q] - cell[q]) + push
+        })
+    }
+}
+
+/// Cells in rows of `width`. The first and the last row are solid.
+pub struct Lattice {
+    pub width: usize,
+    pub height: usize,
+    pub solid: Vec<bool>,
+    pub cells: Vec<Cell>,
+}
+
+impl Lattice {
+    #[acc::data(copy(self.cells), copyin(self.solid), create(next))]
+    pub fn advance(&mut self, fluid: Fluid, steps: usize, progress: &ProgressBar) {
+        let (width, height) = (self.width, self.height);
+        let mut next = self.cells.clone();
+        for _ in 0..steps {
+            #[acc::parallel]
+            for y in 1..height - 1 {
+                for x in 0..width {
+                    let here = y * width + x;
+                    if self.solid[here] {
+                        continue;
+                    }
+                    let mut arrived = [0.0; 9];
+                    for q in 0..9 {
+                        let from_x = ((x + width) as isize - CX[q]) as usize % width;
+                        let from_y = (y as isize - CY[q]) as usize;
+                        let from = from_y * width + from_x;
+                        // What set out towards a solid cell bounces back.
+                        arrived[q] = if self.solid[from] {
+                            self.cells[here][8 - q]
+                        } else {
+                            self.cells[from][q]
+                        };
+                    }
+                    next[here] = fluid.collide(arrived);
+                }
+            }
+            std::mem::swap(&mut self.cells, &mut next);
+            progress.inc(1);
+        }
+    }
+
+    pub fn mass(&self) -> f64 {
+        self.cells.iter().map(density).sum()
+    }
+}
+
+fn density(cell: &Cell) -> f64 {
+    cell.iter().sum()
+}
+
+pub fn velocity(cell: &Cell) -> [f64; 2] {
+    let momentum = |c: [isize; 9]| (0..9).map(|q| cell[q] * c[q] as f64).sum::<f64>();
+    [momentum(CX) / density(cell), momentum(CY) / density(cell)]
+}
+
+pub fn equilibrium(density: f64, [ux, uy]: [f64; 2]) -> Cell {
+    std::array::from_fn(|q| {
+        let along = CX[q] as f64 * ux + CY[q] as f64 * uy;
+        WEIGHTS[q] * density * (1.0 + 3.0 * along + 4.5 * along * along - 1.5 * (ux * ux + uy * uy))
+    })
+}

@@ -1,0 +1,33 @@
+//! The benchmark's random numbers: x ← 5¹³·x mod 2⁴⁶.
+
+const MULTIPLIER: u64 = 5u64.pow(13);
+const MODULUS: u64 = 1 << 46;
+const SEED: u64 = 271_828_183;
+
+pub struct Random(u64);
+
+impl Random {
+    /// The sequence without its first `skipped` numbers, reached in logarithmic time.
+    pub fn after(mut skipped: u64) -> Self {
+        let (mut state, mut power) = (SEED, MULTIPLIER);
+        while skipped > 0 {
+            if skipped % 2 == 1 {
+                state = multiply(state, power);
+            }
+            power = multiply(power, power);
+            skipped /= 2;
+        }
+        Random(state)
+    }
+
+    /// The next number, between -1 and 1.
+    pub fn signed(&mut self) -> f64 {
+        self.0 = multiply(self.0, MULTIPLIER);
+        2.0 * (self.0 as f64 / MODULUS as f64) - 1.0
+    }
+}
+
+/// The modulus divides 2⁶⁴, so wrapping loses nothing.
+fn multiply(a: u64, b: u64) -> u64 {
+    a.wrapping_mul(b) % MODULUS
+}
