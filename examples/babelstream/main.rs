@@ -99,8 +99,8 @@ fn verify<T: Real>(stream: &Stream<T>, dot: T, rounds: usize) -> Result<(), Stri
         check_all(name, errors, 0.0)?;
     }
 
-    // The order of the sum is free. Its rounding errors add up like a random walk.
+    // The order of the sum is free. Each addition may round, but a result must be of some use.
     let exact: f64 = expected().map(|[a, b, _]| a * b).sum();
-    let tolerance = 8.0 * (stream.a.len() as f64).sqrt() * T::EPSILON.into();
+    let tolerance = (stream.a.len() as f64 * T::EPSILON.into()).min(0.01);
     check("dot product", dot.into() / exact - 1.0, tolerance)
 }

@@ -25,13 +25,13 @@ pub fn main(usage: &str, run: fn(Arguments) -> Result<(), String>) -> ExitCode {
 
 /// Prints how far a result is from the right one. More than `tolerance`, or NaN, is an error.
 pub fn check(what: &str, error: f64, tolerance: f64) -> Result<(), String> {
-    let finding = format!("{what}: off by {:.1e}, at most {tolerance:.1e} allowed", error.abs());
-    if error.abs() <= tolerance {
-        println!("correct {finding}");
-        Ok(())
-    } else {
-        Err(format!("wrong {finding}"))
+    let margin = format!("off by {:.1e}, at most {tolerance:.1e} allowed", error.abs());
+    match error.abs() {
+        0.0 => println!("{what}: correct (exactly)"),
+        error if error <= tolerance => println!("{what}: correct ({margin})"),
+        _ => return Err(format!("{what}: wrong ({margin})")),
     }
+    Ok(())
 }
 
 /// Checks the worst of many errors.

@@ -21,11 +21,11 @@ const MAX_ROUNDS: usize = 100;
 const LEAST_CLUSTER_SIZE: usize = 50;
 
 fn main() -> ExitCode {
-    cli::main("[points] [clusters]    (default: 3000000 32)", run)
+    cli::main("[points] [clusters]    (default: 4000000 32)", run)
 }
 
 fn run(mut arguments: Arguments) -> Result<(), String> {
-    let points = arguments.number("points", 3_000_000, LEAST_CLUSTER_SIZE..=1 << 32)?;
+    let points = arguments.number("points", 4_000_000, LEAST_CLUSTER_SIZE..=1 << 32)?;
     let most = MAX_CLUSTERS.min(points / LEAST_CLUSTER_SIZE);
     let clusters = arguments.number("clusters", most.min(32), 1..=most)?;
     arguments.finish()?;

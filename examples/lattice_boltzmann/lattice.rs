@@ -21,6 +21,8 @@ pub struct Fluid {
 }
 
 impl Fluid {
+    // The CPU gets several versions of a parallel loop, and LLVM would not copy this into each.
+    #[inline(always)]
     fn collide(&self, cell: Cell) -> Cell {
         let rate = 1.0 / (3.0 * self.viscosity + 0.5);
         let target = equilibrium(density(&cell), velocity(&cell));
@@ -53,16 +55,19 @@ impl Lattice {
                         continue;
                     }
                     let mut arrived = [0.0; 9];
-                    for q in 0..9 {
-                        let from_x = ((x + width) as isize - CX[q]) as usize % width;
-                        let from_y = (y as isize - CY[q]) as usize;
-                        let from = from_y * width + from_x;
-                        // What set out towards a solid cell bounces back.
-                        arrived[q] = if self.solid[from] {
-                            self.cells[here][8 - q]
-                        } else {
-                            self.cells[from][q]
-                        };
+                    // Offsets read from `CX` and `CY` could be anything, and would cost each device
+                    // the whole lattice. With these, it fetches one row from each neighbour.
+                    for row in 0..3 {
+                        for column in 0..3 {
+                            let q = 3 * row + column;
+                            let from = (y + 1 - row) * width + (x + width + 1 - column) % width;
+                            // What set out towards a solid cell bounces back.
+                            arrived[q] = if self.solid[from] {
+                                self.cells[here][8 - q]
+                            } else {
+                                self.cells[from][q]
+                            };
+                        }
                     }
                     next[here] = fluid.collide(arrived);
                 }

@@ -2,7 +2,7 @@
 //! `cargo run --release --example lattice_boltzmann [height] [steps] [picture.png]`.
 //!
 //! First an empty channel must reach Poiseuille's profile from rest. Then the flow past the
-//! cylinder must conserve mass. Vortices take about 30 steps for each row to form a street.
+//! cylinder must conserve mass. Vortices take about 40 steps for each row to form a street.
 
 mod channel;
 #[path = "../common/cli.rs"]
@@ -23,7 +23,7 @@ use lattice::velocity;
 use picture::Picture;
 
 const USAGE: &str =
-    "[height] [steps] [picture.png]    (default: 64 2500, in the temporary directory)";
+    "[height] [steps] [picture.png]    (default: 72 3000, in the temporary directory)";
 const REYNOLDS_NUMBER: f64 = 150.0;
 
 /// BGK collisions are unstable with much less, so a small lattice gets a lower Reynolds number.
@@ -34,8 +34,8 @@ fn main() -> ExitCode {
 }
 
 fn run(mut arguments: Arguments) -> Result<(), String> {
-    let height = arguments.number("height", 64, 8..=8192)?;
-    let steps = arguments.number("steps", 2500, 1..=10_000_000)?;
+    let height = arguments.number("height", 72, 8..=8192)?;
+    let steps = arguments.number("steps", 3000, 1..=10_000_000)?;
     let path = arguments.take();
     arguments.finish()?;
     let picture = Picture::create(path)?;
