@@ -2,7 +2,11 @@
 
 /// Runs a `for` loop in parallel; on a function, each of its outermost `for` loops.
 ///
-/// Takes the clauses `reduction(operator: variables)` and `collapse(n)`, and those of [`data`].
+/// On a statement, it also takes a chain of iterators that ends in `for_each`, `fold`, `sum`,
+/// `product`, `count` or `collect`.
+///
+/// Takes the clauses `reduction(operator: variables)`, `scan(operator: variables)`, `private(…)`,
+/// `firstprivate(…)`, `if(condition)`, `collapse(n)` and `unsafe(independent)`, and those of [`data`].
 /// The tuning clauses are `gang`, `worker`, `vector`, `num_gangs(n)`, `num_workers(n)`,
 /// `vector_length(n)`, `tile(a, b)` and `fast_math`.
 /// On a statement, it needs an `acc` attribute on the function around it.

@@ -30,5 +30,5 @@ pub mod __private {
 /// Runs the samples in the manual.
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../docs/loops.md"), include_str!("../docs/data.md"), include_str!("../docs/tuning.md"))]
-#[doc = concat!(include_str!("../docs/settings.md"), include_str!("../docs/interop.md"))]
+#[doc = concat!(include_str!("../docs/settings.md"), include_str!("../docs/interop.md"), include_str!("../docs/sharing.md"))]
 struct Manual;
