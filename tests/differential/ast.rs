@@ -109,6 +109,18 @@ pub enum Stmt {
     Push(usize, Expr),
     /// Adds a value, or a whole array, to the results that are compared.
     Record(Expr),
+    /// A parallel statement that is partly text, and the length that it needs of each array.
+    Idiom {
+        needs: Vec<(usize, Expr)>,
+        body: Vec<Stmt>,
+    },
+    Line(String),
+    /// The body of a loop or a closure, between two lines of text.
+    Enclosed {
+        head: String,
+        body: Vec<Stmt>,
+        tail: String,
+    },
 }
 
 #[derive(Clone)]
@@ -140,6 +152,8 @@ pub enum Order {
 pub enum Attribute {
     Offload,
     Seq,
+    Kernels,
+    Atomic,
     Data(Vec<Clause>),
     Parallel(Vec<Clause>),
 }
@@ -149,6 +163,8 @@ pub enum Clause {
     Transfer(Transfer, usize),
     Reduction(Operator, usize),
     Collapse(usize),
+    Scan(Operator, Name),
+    Private(Name),
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -172,6 +188,8 @@ pub enum Expr {
     If(Box<Expr>, Box<Expr>, Box<Expr>),
     Method(Box<Expr>, &'static str, Vec<Expr>),
     Call(&'static str, Vec<Expr>),
+    /// Whatever it indexes is covered by the needs of its [`Stmt::Idiom`].
+    Text(String),
 }
 
 /// An infix operator, or a method with one argument.

@@ -16,7 +16,8 @@
 //! program, and ends its batch. Loops may fall back to the host, but most must launch.
 //!
 //! To cover a new feature, add an arm to a `match` in [`generate`]. If it needs new syntax, add that
-//! to [`ast`], and rustc shows what [`print`] and [`trace`] lack. Any change to the generator changes
+//! to [`ast`], and rustc shows what [`print`] and [`trace`] lack. Syntax whose indices need no
+//! tracing can be text, within an [idiom](ast::Stmt::Idiom). Any change to the generator changes
 //! what the seeds stand for, so keep a program that found a bug as a test of its own.
 
 mod ast;

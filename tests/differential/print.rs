@@ -96,10 +96,14 @@ impl Printer<'_> {
 
     /// Prints the statements and the closing brace.
     fn block(&mut self, statements: &[Stmt]) {
+        self.indented(statements);
+        self.line("}");
+    }
+
+    fn indented(&mut self, statements: &[Stmt]) {
         self.depth += 1;
         statements.iter().for_each(|statement| self.statement(statement));
         self.depth -= 1;
-        self.line("}");
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -145,6 +149,13 @@ impl Printer<'_> {
             }
             Stmt::Record(value) => {
                 self.line(format!("results.record(\"{value}\", &{});", Operand(value)))
+            }
+            Stmt::Idiom { body, .. } => body.iter().for_each(|statement| self.statement(statement)),
+            Stmt::Line(text) => self.line(text),
+            Stmt::Enclosed { head, body, tail } => {
+                self.line(head);
+                self.indented(body);
+                self.line(tail);
             }
         }
     }
@@ -222,6 +233,7 @@ impl Display for Expr {
                 write!(f, "{}.{name}({})", Operand(receiver), joined(arguments, ", "))
             }
             Expr::Call(name, arguments) => write!(f, "{name}({})", joined(arguments, ", ")),
+            Expr::Text(text) => f.write_str(text),
         }
     }
 }
@@ -243,6 +255,8 @@ impl Display for Attribute {
         match self {
             Attribute::Offload => f.write_str("#[acc::offload]"),
             Attribute::Seq => f.write_str("#[acc::seq]"),
+            Attribute::Kernels => f.write_str("#[acc::kernels]"),
+            Attribute::Atomic => f.write_str("#[acc::atomic]"),
             Attribute::Parallel(clauses) if clauses.is_empty() => f.write_str("#[acc::parallel]"),
             Attribute::Parallel(clauses) => {
                 write!(f, "#[acc::parallel({})]", joined(clauses, ", "))
@@ -269,6 +283,8 @@ impl Display for Clause {
                 write!(f, "reduction({}: {})", symbol(operator), Name::Scalar(scalar))
             }
             Clause::Collapse(depth) => write!(f, "collapse({depth})"),
+            Clause::Scan(operator, name) => write!(f, "scan({}: {name})", symbol(operator)),
+            Clause::Private(name) => write!(f, "private({name})"),
         }
     }
 }
@@ -289,7 +305,8 @@ impl Display for Element {
         match self {
             Element::Primitive(ty) => ty.fmt(f),
             Element::Pair => f.write_str("Pair"),
-            Element::Triple => f.write_str("Triple"),
+            // Spelt out, so that the macro sees its rows.
+            Element::Triple => f.write_str("[i16; 3]"),
         }
     }
 }

@@ -84,6 +84,16 @@ impl Tracer<'_> {
                 self.value(value);
                 self.bindings[*array].pushed += 1;
             }
+            Stmt::Idiom { needs, body } => {
+                for (array, len) in needs {
+                    let len = self.value(len).expect("a length depends only on parameters");
+                    self.touch(*array, len.max(1) - 1);
+                }
+                self.trace.parallel_loops += 1;
+                self.block(body)?;
+            }
+            Stmt::Line(_) => {}
+            Stmt::Enclosed { body, .. } => self.block(body)?,
         }
         Continue(())
     }
@@ -112,7 +122,7 @@ impl Tracer<'_> {
             Expr::Literal(value, _) => Some(*value),
             Expr::Variable(Name::Parameter(at)) => Some(self.parameters[*at]),
             Expr::Variable(Name::Local(at)) => self.locals[*at],
-            Expr::Variable(Name::Array(_) | Name::Scalar(_)) => None,
+            Expr::Variable(Name::Array(_) | Name::Scalar(_)) | Expr::Text(_) => None,
             Expr::Element(array, index, _) => {
                 let index = self.value(index).unwrap_or(DATA_RANGE - 1);
                 self.touch(*array, index);

@@ -94,7 +94,7 @@ impl Generator {
                 }
                 _ => {
                     self.nests_left -= 1;
-                    block.push(Stmt::For(self.nest()));
+                    block.push(if self.one_in(2) { self.idiom() } else { Stmt::For(self.nest()) });
                 }
             }
             while self.one_in(2) {

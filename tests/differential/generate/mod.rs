@@ -2,10 +2,14 @@
 //!
 //! Each file adds methods to [`Generator`], in which one arm of a `match` is one feature.
 
+mod chain;
 mod host;
+mod idiom;
 mod index;
+mod items;
 mod nest;
 mod reduction;
+mod sharing;
 mod value;
 
 use fastrand::Rng;
@@ -27,6 +31,8 @@ struct Generator {
     nests_left: usize,
     /// How many loops of the current nest a `collapse` clause could name.
     collapsible: usize,
+    /// The lengths that the current idiom needs of the arrays.
+    needs: Vec<(usize, Expr)>,
     scope: Scope,
 }
 
@@ -37,6 +43,10 @@ struct Scope {
     axes: Vec<Axis>,
     /// The numbers that it may read.
     values: Vec<(Name, Type)>,
+    /// The numbers that stand for the items of the loops around it.
+    blended: Vec<(Name, Type)>,
+    /// Whether a chain within a parallel statement is around it.
+    is_in_inner_chain: bool,
     /// The arrays that it may read at any index.
     readable: Vec<usize>,
     /// The arrays that it may write.
@@ -57,6 +67,7 @@ pub fn program(seed: u64) -> Program {
         parallel_by_default: false,
         nests_left: 0,
         collapsible: 0,
+        needs: Vec::new(),
         scope: Scope::default(),
     };
     let (attribute, body) = generator.function();

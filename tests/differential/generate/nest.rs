@@ -30,7 +30,10 @@ impl Generator {
                 clauses.push(Clause::Collapse(this.pick(&[1, this.collapsible, this.collapsible])));
             }
             let is_implied = this.parallel_by_default && clauses.is_empty();
-            nest.attribute = (!is_implied).then_some(Attribute::Parallel(clauses));
+            nest.attribute = match clauses.is_empty() && this.one_in(8) {
+                true => Some(Attribute::Kernels),
+                false => (!is_implied).then_some(Attribute::Parallel(clauses)),
+            };
             nest
         })
     }
@@ -105,7 +108,7 @@ impl Generator {
         Loop { attribute: None, parallel: false, variable, range, body }
     }
 
-    fn along(&mut self, axis: Axis, body: impl FnOnce(&mut Self) -> Vec<Stmt>) -> Vec<Stmt> {
+    pub fn along(&mut self, axis: Axis, body: impl FnOnce(&mut Self) -> Vec<Stmt>) -> Vec<Stmt> {
         self.scoped(|this| {
             this.scope.axes.push(axis);
             body(this)

@@ -63,7 +63,7 @@ impl Generator {
         (exists, value, ty)
     }
 
-    fn readable_array(&mut self) -> usize {
+    pub fn readable_array(&mut self) -> usize {
         self.pick(&self.scope.readable.clone())
     }
 
