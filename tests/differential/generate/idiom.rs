@@ -145,7 +145,7 @@ impl Generator {
 
     /// A `Vec<[T; N]>`, which is walked by rows, by columns or with iterators.
     fn nested_array(&mut self) -> Idiom {
-        let (ty, width) = (self.pick(&NUMBERS), self.pick(&[1, 2, 5, 17]));
+        let (ty, width) = (self.pick(&NUMBERS), Type::Usize.literal(self.pick(&[1, 2, 5, 17])));
         let (count, element) = (self.parameter(Parameter::Size), Element::Primitive(ty));
         let mut before = Vec::new();
         let grid = self.declare(format!("vec![[3{ty}; {width}]; {count}]"), &mut before);
@@ -155,9 +155,9 @@ impl Generator {
         };
         let nest = match self.roll(3) {
             0 => self.counting(count, |this, i| {
-                vec![this.counting(width.into(), |this, j| cell(this, &i, &j))]
+                vec![this.counting(width, |this, j| cell(this, &i, &j))]
             }),
-            1 => self.counting(width.into(), |this, j| {
+            1 => self.counting(width, |this, j| {
                 vec![this.counting(count, |this, i| cell(this, &i, &j))]
             }),
             _ => {
