@@ -1,9 +1,9 @@
 use jacc::acc;
 
 #[acc::parallel]
-fn run(counts: &mut [u32], a: &[u8]) {
-    for i in 0..a.len() {
-        counts[a[i] as usize] += 1;
+fn run(a: &mut [usize], order: &[usize]) {
+    for i in 0..order.len() {
+        a[order[i]] = i;
     }
 }
 
