@@ -221,3 +221,22 @@ macro_rules! __resident {
 }
 
 pub use jacc_rt::{Array, Present, PresentMut};
+
+/// The traits and types that compile errors name.
+///
+/// No program needs to implement or import them. Generic code may use them as bounds: `T: Element`
+/// is short for `T: Copy + Send + Sync`.
+pub mod bounds {
+    pub use jacc_kernels::read_only::{
+        MayChange, MayChangeElement, OuterValue, ParallelLoop, ReadElement,
+    };
+    pub use jacc_kernels::reduction::{Exact, Operand, Primitive, Word};
+    pub use jacc_kernels::{
+        Assignable, Element, LoopVariable, Shareable, UsableAsElement, UsableAsResult,
+        UsableAsValue,
+    };
+    /// An array that a data region holds.
+    #[doc(no_inline)]
+    pub use jacc_rt::Guard as ArrayInRegion;
+    pub use jacc_rt::{Container, ContainerMut, Integer, QueueNumber, SectionRange};
+}

@@ -19,12 +19,19 @@ pub use jacc_rt::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus
 pub mod __private {
     pub use jacc_kernels::reduction::*;
     pub use jacc_kernels::{
-        Done, Kernel, Last, Length, Site, TypeOf, atomic, inner, intrinsic, math,
+        Done, Kernel, Last, Length, Site, TypeOf, atomic, inner, intrinsic, math, read_only,
     };
     pub use jacc_macros::device_code;
     pub use jacc_rt::capture::*;
     pub use jacc_rt::*;
     pub use linkme;
+
+    /// Each trait that generated code demands.
+    pub mod bounds {
+        pub use jacc_rt::interop::{DeviceMemory, DeviceMemoryMut};
+
+        pub use crate::acc::bounds::*;
+    }
 }
 
 /// Runs the samples in the manual.

@@ -3,11 +3,6 @@
 use crate::View;
 
 /// A value that every iteration can be given a copy of.
-#[diagnostic::on_unimplemented(
-    message = "a parallel loop cannot use a whole `{Self}`",
-    label = "each device needs its own copy of this",
-    note = "use its fields or index it, or make the type `Copy` and `Sync`"
-)]
 pub trait Shareable: Copy + Sync {}
 
 #[diagnostic::do_not_recommend]

@@ -5,6 +5,7 @@
 use core::marker::PhantomData;
 use core::ops::Index;
 use core::ptr;
+use core::slice::SliceIndex;
 
 use crate::intrinsic::Span;
 use crate::view::{TypeOf, View};
@@ -12,10 +13,25 @@ use crate::view::{TypeOf, View};
 /// An element or a run of them, which the maker of the [`Views`](crate::Views) vouches for.
 pub struct Found<'a, T: ?Sized>(*mut T, PhantomData<&'a ()>);
 
+/// An element as a field, which binds as tightly as `array[index]` does, unlike `*element`.
+///
+/// So rustc suggests the same fix for both, and reports an error that both have only once.
+#[repr(transparent)]
+pub struct Slot<T: ?Sized> {
+    /// The element.
+    pub element: T,
+}
+
 impl<'a, T: ?Sized> Found<'a, T> {
     #[inline(always)]
     fn at(address: *mut T) -> Self {
         Found(address, PhantomData)
+    }
+
+    /// The same element, as a field.
+    #[inline(always)]
+    pub fn slot(self) -> Found<'a, Slot<T>> {
+        Found::at(self.0 as *mut Slot<T>)
     }
 
     /// For reading.
@@ -71,10 +87,13 @@ impl<T> Elements<T> {
         self.0
     }
 
-    /// `array[index]`.
+    /// `array[index]`. The bound is that of a slice, so that rustc reports a wrong index once.
     #[inline(always)]
     #[track_caller]
-    pub fn element(self, view: View<'_>, index: usize) -> Found<'_, T> {
+    pub fn element<I: SliceIndex<[T], Output = T>>(self, view: View<'_>, index: I) -> Found<'_, T> {
+        const { assert!(size_of::<I>() == size_of::<usize>()) };
+        // SAFETY: the trait is sealed, and only a `usize` selects one element.
+        let index = unsafe { *(&raw const index).cast::<usize>() };
         view.check(index, view.len);
         Found::at(view.first::<T>().wrapping_add(index))
     }

@@ -27,9 +27,12 @@ impl Extent {
 /// A primitive integer type.
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot count with `{Self}`",
-    label = "this must be a range of primitive integers"
+    label = "this must be a range of primitive integers",
+    note = "count with integers, and convert inside the loop"
 )]
 pub trait LoopVariable: Copy + Ord + sealed::Sealed {
+    crate::demandable!();
+
     /// Converts a value that is known to fit.
     fn from_coordinate(coordinate: i64) -> Self;
     /// `self + steps`, which is known to fit.
@@ -45,6 +48,7 @@ mod sealed {
 macro_rules! loop_variables {
     ($($integer:ty)*) => {$(
         impl sealed::Sealed for $integer {}
+        #[diagnostic::do_not_recommend]
         impl LoopVariable for $integer {
             #[inline(always)]
             fn from_coordinate(coordinate: i64) -> Self {

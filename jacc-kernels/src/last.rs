@@ -6,6 +6,12 @@ use core::ops::{Index, IndexMut};
 use crate::reduction::Partial;
 use crate::{Element, Point};
 
+/// The type of an outer variable that a parallel loop assigns, or reduces into.
+pub trait Assignable: Copy + Send + Sync {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Send + Sync> Assignable for T {}
+
 /// The value that the latest iteration gave a variable.
 ///
 /// The body reads it as `last[assigned]`, where `assigned` is a `()` that is initialised beside

@@ -6,6 +6,7 @@
 #![no_std]
 
 pub mod atomic;
+mod bounds;
 mod capture;
 mod entry;
 pub mod indexer;
@@ -16,12 +17,14 @@ mod last;
 pub mod marker;
 pub mod math;
 mod primitive;
+pub mod read_only;
 pub mod reduction;
 pub mod team;
 mod view;
 
+pub use bounds::{UsableAsElement, UsableAsResult, UsableAsValue};
 pub use capture::{Captured, Length, Pointee, Shareable};
 pub use entry::{Parameters, Sharing, describe, gather_kernel};
 pub use kernel::{Body, Done, Extent, Kernel, LoopVariable, Point, Site};
-pub use last::Last;
+pub use last::{Assignable, Last};
 pub use view::{Element, RawView, TypeOf, View, Views, Worker};

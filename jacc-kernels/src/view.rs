@@ -1,6 +1,7 @@
 //! Where a running loop finds its arrays. [`indexer`](crate::indexer) finds their elements.
 
 use core::marker::PhantomData;
+use core::ops::{Range, RangeInclusive};
 
 use crate::marker;
 use crate::team::Role;
@@ -8,32 +9,65 @@ use crate::team::Role;
 /// A type that can be moved between host and devices as bytes.
 #[diagnostic::on_unimplemented(
     message = "an array of `{Self}` cannot go to a device",
-    label = "the elements must be `Copy`, `Send` and `Sync`",
-    note = "in place of nested `Vec`s, use a `Vec` of fixed arrays, or one flat `Vec` indexed by `row * width + column`"
+    label = "the elements must be `Copy`, `Send` and `Sync`"
 )]
 pub trait Element: Copy + Send + Sync {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy + Send + Sync> Element for T {}
 
-/// Carries a type into the body.
-pub struct TypeOf<T>(PhantomData<fn(T) -> T>);
+/// A range, of whatever type, so that one that is no iterator causes no error here.
+pub trait Counted {
+    /// The type of its bounds.
+    type Variable;
+}
 
-impl<T> Clone for TypeOf<T> {
+impl<T> Counted for Range<T> {
+    type Variable = T;
+}
+
+impl<T> Counted for RangeInclusive<T> {
+    type Variable = T;
+}
+
+/// Carries a type into the body.
+pub struct TypeOf<T: ?Sized>(PhantomData<fn(&T) -> &T>);
+
+impl<T: ?Sized> Clone for TypeOf<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for TypeOf<T> {}
+impl<T: ?Sized> Copy for TypeOf<T> {}
 
-impl<T> TypeOf<T> {
+impl<T: ?Sized> TypeOf<T> {
     /// Whichever type rustc infers.
     pub const INFERRED: Self = TypeOf(PhantomData);
 
+    /// The type of a value.
+    #[inline(always)]
+    pub fn of(_: &T) -> Self {
+        Self::INFERRED
+    }
+}
+
+impl<T> TypeOf<T> {
+    /// `None`, for code that only tells rustc the type.
+    #[inline(always)]
+    pub fn none(self) -> Option<T> {
+        None
+    }
+
     /// The type of the variable that walks `range`, which is not evaluated.
     #[inline(always)]
-    pub fn variable<R: Iterator<Item = T>>(_range: impl FnOnce() -> R) -> Self {
+    pub fn variable<R: Counted<Variable = T>>(_range: impl FnOnce() -> R) -> Self {
+        Self::INFERRED
+    }
+
+    /// The type of a cell.
+    #[inline(always)]
+    pub fn behind(_cell: *mut T) -> Self {
         Self::INFERRED
     }
 

@@ -2,7 +2,7 @@
 //!
 //! The macro cannot see types, so it writes `(&&&&Probe(&value)).capture()`, and method resolution
 //! picks the choice with the most `&`s that applies. The last choice always does, so that a value
-//! that cannot go to a device gives one error, from [`Usable`].
+//! that cannot go to a device gives one error, from the bound that [`StandIn`] shows it to lack.
 
 use jacc_kernels::indexer::{Elements, Indexed, Row, Strided, Unusable};
 use jacc_kernels::reduction::{AnyOperator, Custom, Generic, Operator, Reduction, seed};
@@ -10,7 +10,7 @@ use jacc_kernels::{Captured, Element, Length, Pointee, Shareable, TypeOf};
 
 use crate::analysis::shape::Leaf;
 use crate::data::{Container, Indexer, Operand};
-use crate::leaf::{Integer, leaf};
+use crate::leaf::Integer;
 
 /// A value whose type is in question.
 pub struct Probe<'a, T: ?Sized>(pub &'a T);
@@ -45,6 +45,7 @@ macro_rules! choices {
         /// The traits, without their names.
         pub mod choices {
             pub use super::{$($($trait as _,)+)* ReduceCustom as _, ReducePrimitive as _};
+            pub use super::Reborrow as _;
             pub use crate::ContainerMut as _;
         }
     };
@@ -115,15 +116,15 @@ choices! {
         OwnFields { [T] Probe<'a, T> => bool: |_| true; }
     }
     __jacc_leaf {
-        IntegerLeaf { [T: Integer] &Probe<'a, T> => Leaf: |value| leaf(value); }
+        IntegerLeaf { [T: Integer] &Probe<'a, T> => Leaf: |value| value.to_leaf(); }
         NoLeaf { [T] Probe<'a, T> => Leaf: |_| None; }
     }
     __jacc_length_leaf {
-        LengthLeaf { [] &Probe<'a, Length> => Leaf: |length| leaf(&length.len()); }
+        LengthLeaf { [] &Probe<'a, Length> => Leaf: |length| length.len().to_leaf(); }
         NoLengthLeaf { [T] Probe<'a, T> => Leaf: |_| None; }
     }
     __jacc_refusal {
-        NoRefusal { [T: Usable<AsValue>] &Probe<'a, T> => Option<&'static str>: |_| None; }
+        NoRefusal { [T: Usable] &Probe<'a, T> => Option<&'static str>: |_| None; }
         Refusal { [T] Probe<'a, T> => Option<&'static str>: |_| Some("it uses what cannot go to a device"); }
     }
 }
@@ -177,22 +178,62 @@ impl<Op: AnyOperator, T> ReduceCustom<Op, T> for Probe<'_, (TypeOf<Op>, &T)> {
     }
 }
 
-/// What stands in for something that can go to a device. `Use` only chooses the error's words.
-pub trait Usable<Use> {}
+/// Borrows a place mutably, or reborrows it if it is a mutable reference, and never derefs further.
+pub trait Reborrow {
+    /// Gives it back.
+    #[inline(always)]
+    fn __jacc_reborrow(&mut self) -> &mut Self {
+        self
+    }
+}
 
-/// The body uses it whole.
-pub struct AsValue;
+impl<T: ?Sized> Reborrow for T {}
 
-/// The body indexes it.
-pub struct AsArray;
+/// What stands in for something that can go to a device.
+pub trait Usable {}
 
-impl<Use, T: Element> Usable<Use> for Elements<T> {}
-impl<Use, T: Element, const RANK: usize> Usable<Use> for Strided<T, RANK> {}
-impl<Use, T> Usable<Use> for Indexed<T> {}
-impl<Use, T> Usable<Use> for Captured<T> {}
-impl<Use, T> Usable<Use> for Pointee<T> {}
-impl<T: Shareable> Usable<AsValue> for Unusable<T> {}
-impl<T: Container + ?Sized> Usable<AsArray> for Unusable<T> {}
+impl<T: Element> Usable for Elements<T> {}
+impl<T: Element, const RANK: usize> Usable for Strided<T, RANK> {}
+impl<T> Usable for Indexed<T> {}
+impl<T> Usable for Captured<T> {}
+impl<T> Usable for Pointee<T> {}
 
-/// Fails to compile unless it is.
-pub fn usable<Use, T: Usable<Use>>(_: &T) {}
+/// The user's types that decide whether a stand-in is [`Usable`], so that errors can name them.
+pub trait StandIn {
+    /// What it stands for, if no choice took that.
+    type Refused: ?Sized;
+    /// The elements, if it has any.
+    type Item;
+
+    /// See [`Self::Refused`].
+    #[inline(always)]
+    fn refused(&self) -> TypeOf<Self::Refused> {
+        TypeOf::INFERRED
+    }
+
+    /// See [`Self::Item`].
+    #[inline(always)]
+    fn items(&self) -> TypeOf<Self::Item> {
+        TypeOf::INFERRED
+    }
+}
+
+/// A type that has every bound that may be demanded of those.
+pub type Nothing = [(); 0];
+
+macro_rules! stand_ins {
+    ($([$($generics:tt)*] $type:ty => $refused:ty, $item:ty;)*) => {$(
+        impl<$($generics)*> StandIn for $type {
+            type Refused = $refused;
+            type Item = $item;
+        }
+    )*};
+}
+stand_ins! {
+    [T] Elements<T> => Nothing, T;
+    [T, const RANK: usize] Strided<T, RANK> => Nothing, T;
+    [T] Indexed<T> => Nothing, Nothing;
+    [T] Captured<T> => Nothing, Nothing;
+    [T] Pointee<T> => Nothing, Nothing;
+    [T: ?Sized] Unusable<T> => T, Nothing;
+}

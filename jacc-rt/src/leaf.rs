@@ -10,16 +10,12 @@ use crate::analysis::shape::{IntegerType, Leaf};
 )]
 pub trait Integer: sealed::Sealed {
     /// Its value and type.
+    #[doc(hidden)]
     fn to_leaf(&self) -> Leaf;
 }
 
 mod sealed {
     pub trait Sealed {}
-}
-
-/// A leaf that the analysis cannot do without.
-pub fn leaf(value: &impl Integer) -> Leaf {
-    value.to_leaf()
 }
 
 macro_rules! integers {
@@ -29,6 +25,7 @@ macro_rules! integers {
     ($type:ty, |$value:ident| $leaf:expr) => {
         impl sealed::Sealed for $type {}
 
+        #[diagnostic::do_not_recommend]
         impl Integer for $type {
             #[inline]
             fn to_leaf(&self) -> Leaf {

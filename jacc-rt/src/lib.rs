@@ -13,6 +13,7 @@ mod device_code;
 mod devices;
 mod engine;
 mod erased;
+pub mod gate;
 pub mod hints;
 pub mod interop;
 mod launch;
@@ -27,15 +28,14 @@ mod site;
 pub use analysis::shape;
 pub use chains::{collect, room, segments, skip};
 pub use data::{
-    Array, Container, ContainerMut, Guard, Operand as ArrayOperand, exactly, read, swap,
-    swap_referents,
+    Array, Container, ContainerMut, Guard, Operand as ArrayOperand, read, swap, swap_referents,
 };
 pub use data::{
-    PassMutable, PassShared, Present, PresentMut, Section, borrow, borrow_mut, queue,
-    update_device, update_host, wait,
+    PassMutable, PassShared, Present, PresentMut, QueueNumber, Section, SectionRange, borrow,
+    borrow_mut, update_device, update_host, wait,
 };
 pub use device_code::{CrateCode, Failure, FloatStyle, JACC_DEVICE_CODE, KernelCode, Piece};
 pub use devices::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus};
 pub use launch::launch;
-pub use leaf::leaf;
+pub use leaf::Integer;
 pub use site::LoopSite;

@@ -86,11 +86,13 @@ impl<Op: AnyOperator + AtomicOperator, T: Copy, const REORDERS: bool> Accumulato
 
 /// A type whose sums do not depend on their order.
 #[diagnostic::on_unimplemented(
-    message = "several iterations may update this element, and their order matters for a `{Self}`",
+    message = "several iterations may update this element, and for `{Self}` their order matters",
     label = "only integers are accumulated unasked",
     note = "put `#[acc::atomic]` on the statement, or list the array in a `reduction` clause"
 )]
-pub trait Exact {}
+pub trait Exact {
+    crate::demandable!();
+}
 
 /// A type that a device can change in one step.
 #[diagnostic::on_unimplemented(
@@ -98,7 +100,9 @@ pub trait Exact {}
     label = "this must be a primitive number of at most 64 bits, or a `bool`",
     note = "update each field in a statement of its own, with `#[acc::atomic]`"
 )]
-pub trait Word {}
+pub trait Word {
+    crate::demandable!();
+}
 
 macro_rules! implement {
     ($trait:ident: $($type:ty)*) => {$(
@@ -108,12 +112,6 @@ macro_rules! implement {
 }
 implement!(Exact: bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 implement!(Word: bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
-
-/// Fails to compile unless it is.
-pub fn exact<T: Exact>(_: TypeOf<T>) {}
-
-/// Fails to compile unless it is.
-pub fn word<T: Word>(_: TypeOf<T>) {}
 
 /// Why a loop cannot use such a cell atomically, if it cannot. `own` unless a `Deref` leads to it.
 pub fn atomic_refusal<T>(_: TypeOf<T>, own: bool) -> Option<&'static str> {

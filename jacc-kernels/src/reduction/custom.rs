@@ -5,6 +5,7 @@ use core::mem::{MaybeUninit, offset_of};
 use core::ops::Neg;
 
 use super::{AnyOperator, LANES, Operand, Partial, Sum};
+use crate::TypeOf;
 
 /// The partial result of one variable. If that turns out to be a primitive, `Op` does the work.
 #[derive(Clone, Copy)]
@@ -27,6 +28,12 @@ impl<Op: AnyOperator, T: Copy, F: Fn(T, T) -> T + Copy> Custom<Op, T, F> {
             combine: MaybeUninit::new(combine),
             operator: PhantomData,
         }
+    }
+
+    /// The type of the variable.
+    #[inline(always)]
+    pub fn cell(&self) -> TypeOf<T> {
+        TypeOf::INFERRED
     }
 
     /// Folds in one operand.

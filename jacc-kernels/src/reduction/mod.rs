@@ -4,13 +4,15 @@ mod array;
 mod custom;
 mod operator;
 mod scalar;
+mod term;
 
 use core::mem::offset_of;
 
-pub use array::{Accumulator, Merge, atomic_refusal, exact, merge_kernel, word};
+pub use array::{Accumulator, Exact, Merge, Word, atomic_refusal, merge_kernel};
 pub use custom::Custom;
 pub use operator::*;
-pub use scalar::{Reduction, Running, seed, without_effects};
+pub use scalar::{Primitive, Reduction, Running, seed, without_effects};
+pub use term::Term;
 
 use crate::Views;
 

@@ -101,12 +101,16 @@ fn cast<From, To>(value: From) -> To {
 }
 
 /// What `variable += operand` accepts: a `T` or a `&T`.
-#[diagnostic::on_unimplemented(message = "cannot reduce a `{Self}` into a `{T}`")]
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot fold a `{Self}` into a `{T}`",
+    note = "convert each item to a `{T}` first"
+)]
 pub trait Operand<T> {
     /// The `T`.
     fn value(self) -> T;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Operand<T> for T {
     #[inline(always)]
     fn value(self) -> T {
@@ -117,6 +121,7 @@ impl<T> Operand<T> for T {
 /// An operand that the user's code requires to be a `T`, which is how rustc learns its type.
 pub struct Exactly<T>(pub T);
 
+#[diagnostic::do_not_recommend]
 impl<T> Operand<T> for Exactly<T> {
     #[inline(always)]
     fn value(self) -> T {
@@ -124,6 +129,7 @@ impl<T> Operand<T> for Exactly<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy> Operand<T> for &T {
     #[inline(always)]
     fn value(self) -> T {

@@ -4,7 +4,26 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 
 use super::{Negation, Operand, Operator, Partial};
-use crate::Views;
+use crate::{TypeOf, Views};
+
+/// A type that a parallel loop reduces with no clause, and can scan.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot tell that it may reorder this operation on a `{Self}`",
+    label = "this is not a primitive number or a `bool`",
+    note = "if the type is `Copy` and the operation associative, say so with a clause such as `reduction(+: total)`",
+    note = "a `scan` takes only primitives"
+)]
+pub trait Primitive: Copy {
+    crate::demandable!();
+}
+
+macro_rules! primitives {
+    ($($type:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Primitive for $type {}
+    )*};
+}
+primitives!(bool f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 /// The partial result of one reduction variable.
 #[derive(Clone, Copy)]
@@ -28,6 +47,12 @@ pub fn seed<Op: Operator<T>, T: Copy>(variable: &T) -> Reduction<Op, T> {
 }
 
 impl<Op: Operator<T>, T: Copy> Reduction<Op, T> {
+    /// The type of the variable.
+    #[inline(always)]
+    pub fn cell(&self) -> TypeOf<T> {
+        TypeOf::INFERRED
+    }
+
     /// Takes one operand off the sum.
     #[inline(always)]
     pub fn subtract(&mut self, operand: impl Operand<T>)

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::facts::Access;
 use super::ir::{Bounds, Condition, Effect, Index};
 use super::polynomial::Polynomial;
+use super::triangle::at_the_diagonal;
 
 /// A loop whose trip count is unknown is taken to be longer than this.
 const SURE_DISTANCE: i128 = 2;
@@ -40,6 +41,10 @@ pub fn certain<'a>(
     for (access, index) in &candidates {
         by_index.entry((access.array, index.clone())).or_default().push(access);
     }
+    let mut diagonals = HashMap::new();
+    for (access, _) in candidates.iter().filter(|_| farthest >= SURE_DISTANCE) {
+        diagonals.extend(at_the_diagonal(access, depth).map(|it| ((access.array, it), *access)));
+    }
     let mut writes = candidates.iter().filter(|(access, _)| access.effect != Effect::Read);
     writes.find_map(|(write, written)| {
         let mut inner_bounds = write.guard.iter().flat_map(Condition::nodes);
@@ -53,12 +58,13 @@ pub fn certain<'a>(
             .filter(|_| step.literal() != Some(0));
         let neighbours =
             distances.filter_map(|distance| written.clone().plus_multiple(&step, distance));
+        let diagonal = neighbours.clone().find_map(|index| diagonals.get(&(write.array, index)));
         let mut others =
             neighbours.filter_map(|index| by_index.get(&(write.array, index))).flatten();
         // Sibling inner loops share a depth, but not their ranges.
         let same_loops = |other: &&&Access| {
             write.guard == other.guard || other.flattened().variables().all(|used| used <= depth)
         };
-        others.find(same_loops).map(|other| Dependence::Carried(other))
+        others.find(same_loops).or(diagonal).map(|other| Dependence::Carried(other))
     })
 }

@@ -14,6 +14,7 @@ mod polynomial;
 mod private;
 mod scalars;
 mod symbolic;
+mod triangle;
 mod walk;
 
 pub use facts::{Access, Edit, Facts, Form, Node, Reduction, ReductionKind, Scalars};

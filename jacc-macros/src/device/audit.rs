@@ -69,15 +69,17 @@ fn check_callee(callee: Value) -> Result<(), String> {
     } else if intrinsic.is_some() {
         format!("it needs the operation `{name}`, which a GPU lacks")
     } else if mentions(&["jacc_rt::", "rayon"]) {
-        "it starts a parallel loop of its own, or uses a whole `acc::Array`".to_owned()
+        "it starts a parallel loop of its own, or uses a whole `acc::Array`. Call a function with no `acc` attribute, and pass it a slice".to_owned()
     } else if mentions(&["std::io::"]) {
-        format!("it prints, or does other input or output (`{path}`)")
+        format!(
+            "it prints, or does other input or output (`{path}`). Store the values in an array, and print that after the loop"
+        )
     } else if mentions(&["__rust_", "alloc::"]) {
         "it allocates memory. Use a fixed array in place of a `Vec`, `Box` or `String`".to_owned()
     } else if mentions(&["core::fmt::"]) {
         format!("it formats text (`{path}`)")
     } else if mentions(&["std::"]) || !path.contains("::") {
-        format!("it calls `{path}`, which only the host has")
+        format!("it calls `{path}`, which only the host has. Call it before the loop")
     } else {
         format!(
             "it calls `{path}`, whose code is in another crate. Mark that function `#[inline]`, or, if this \

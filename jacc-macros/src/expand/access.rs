@@ -1,18 +1,20 @@
 //! Writes what an access to an array becomes in the kernel.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Expr;
 use syn::spanned::Spanned;
 
 use super::kernel::names;
-use super::{hidden, private, private_at};
+use super::parallel::Code;
+use super::{hidden, private, private_at, read_only};
 use crate::analysis::ir::{Effect, Role};
 use crate::analysis::{Form, ParallelLoop};
 use crate::syntax::intrinsic::{self, Intrinsic};
 
 /// What stands for `expr`: a place, or the address of one if it is shared among iterations.
-pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr) -> TokenStream {
+/// It `is_receiver` of a method that is taken to only read it.
+pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr, is_receiver: bool) -> TokenStream {
     let (facts, span) = (&analysed.facts, expr.span());
     let access = &facts.accesses[number];
     let (mut base, mut fields, mut rows) = (expr, Vec::new(), Vec::new());
@@ -68,7 +70,11 @@ pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr) -> TokenStream 
         _ if is_written && !(access.rows.is_empty() && before.is_empty()) => {
             let part = quote!(&#mutable (*#found.address()) #(#rows)* #(#before)*);
             let (keyword, block) = (quote!(unsafe), quote_spanned!(last=> { #part }));
-            quote_spanned!(span=> (*#keyword #block) #(#after)*)
+            let place = match is_receiver {
+                true => read_only::element(&quote!(#keyword #block), span),
+                false => quote_spanned!(span=> (*#keyword #block)),
+            };
+            quote!(#place #(#after)*)
         }
         _ => {
             let method = if mutable.is_some() {
@@ -76,20 +82,35 @@ pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr) -> TokenStream 
             } else {
                 quote_spanned!(brackets=> read())
             };
-            quote_spanned!(span=> (*#found.#method) #(#rows)* #(#fields)*)
+            // It takes the form that the user's expression has, so that errors in the two read alike.
+            let place = if is_receiver {
+                read_only::element(&quote!(#found.#method), span)
+            } else if span.source_text().is_some_and(|first| first == "*") {
+                quote_spanned!(span=> (*#found.#method))
+            } else if is_alias(brackets) && access.rows.is_empty() && !fields.is_empty() {
+                quote!(#found.#method)
+            } else {
+                quote_spanned!(brackets=> #found.slot().#method.element)
+            };
+            quote!(#place #(#rows)* #(#fields)*)
         }
     }
 }
 
+/// Whether the user wrote a name at `span`, for which the macro has put the place that it refers to.
+pub fn is_alias(span: Span) -> bool {
+    span.source_text().is_some_and(|text| text.chars().all(|c| c.is_alphanumeric() || c == '_'))
+}
+
 /// Folds the operands into the element at `address`.
 pub fn fold(
-    analysed: &ParallelLoop,
+    code: &Code,
     number: usize,
     address: &Expr,
     operands: impl Iterator<Item = (Expr, bool)>,
 ) -> TokenStream {
-    let access = &analysed.facts.accesses[number];
-    let (views, cell) = (hidden("__views"), hidden("__address"));
+    let (analysed, access) = (code.analysed, &code.analysed.facts.accesses[number]);
+    let (private, views, cell) = (private(), hidden("__views"), hidden("__address"));
     let (mut values, mut folds) = (TokenStream::new(), TokenStream::new());
     for (position, (operand, subtracted)) in operands.enumerate() {
         let value = hidden(format!("__operand{position}"));
@@ -100,7 +121,9 @@ pub fn fold(
                 names::accumulator(access.array),
                 if subtracted { quote!(subtract) } else { quote!(fold) },
             );
-            quote!(#accumulator.#method(#views, #cell, #value);)
+            let term =
+                code.knows_types().then(|| term(&quote!(#private::TypeOf::behind(#cell)), &value));
+            quote!(#term #accumulator.#method(#views, #cell, #value);)
         } else {
             let operator = access
                 .fold
@@ -112,6 +135,12 @@ pub fn fold(
     }
     // SAFETY: the launch gives the thread a copy of its own, or else all use the cell atomically.
     quote!({ #values unsafe { let #cell = #address; #folds } })
+}
+
+/// Converts the variable `operand` to `ty`, a `TypeOf`.
+pub fn term(ty: &TokenStream, operand: &Ident) -> TokenStream {
+    let private = private_at(operand.span());
+    quote_spanned!(operand.span()=> let #operand = #private::Term(#ty, #operand).value();)
 }
 
 /// What stands for a call of `fetch`, `fetch_with` or `load`, whose place has become an address.

@@ -4,7 +4,7 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 
 use super::usage::Usage;
-use super::{hidden, private_at};
+use super::{bounds, hidden, private_at};
 use crate::syntax::directive::Transfer;
 use crate::syntax::variables::{Holds, Variable};
 use crate::syntax::{Name, Place, macros};
@@ -25,6 +25,7 @@ pub struct Guard {
     pub closures: usize,
     /// A reference to the guard. It is spelt like the array, for the sake of error messages.
     handle: Ident,
+    /// A macro that closes the guard. That is spelt like the array too, and so `handle` hides it.
     owner: Ident,
 }
 
@@ -88,7 +89,7 @@ impl Guard {
             (opening.place, opening.handle_name(), opening.open_guards.len());
         let (handle, owner) = (hidden(&name), hidden(format!("region_of_{name}")));
         let (span, lender) = (place.root.ident.span(), hidden("__lender"));
-        let private = private_at(span);
+        let (private, open) = (private_at(span), hidden("__gate"));
         let writable = match transfer {
             Transfer::Parameter { mutable } => mutable,
             _ => opening.writes(transfer),
@@ -114,10 +115,17 @@ impl Guard {
                 let adopt = Ident::new(if writable { "mutable" } else { "shared" }, span);
                 let adopt = quote_spanned!(span=> #private::interop::Adopted::#adopt);
                 let (borrow, buffer) = (opening.borrow(&owner, writable), located(&owner, span));
-                let adopt = quote_spanned!(span=> #adopt(#buffer));
+                let bound = if writable { "DeviceMemoryMut" } else { "DeviceMemory" };
+                // At the user's own span, rustc would suggest a `&mut` in the clause.
+                let ours = Span::mixed_site().located_at(span);
+                let gate = bounds::gate(bound, &bounds::type_of(&quote!(*#owner), ours), ours);
+                let adopt = quote_spanned!(span=> #open.pass(#adopt(#open.pass(#buffer))));
                 let guard = locked(&handle, quote!(#owner.array()));
                 // SAFETY: nothing can name the owner, and only a writable guard writes its array.
-                (quote!(#borrow let mut #owner = unsafe { #adopt }; #guard), true)
+                (
+                    quote!(#borrow let #open = #gate; let mut #owner = unsafe { #adopt }; #guard),
+                    true,
+                )
             }
             _ => (opening.borrow(&owner, writable), false),
         };
@@ -127,13 +135,19 @@ impl Guard {
             true => {
                 quote_spanned!(span=> #private::Guard::<_, #number>::with_lender(#binding, #lender))
             }
-            false => quote_spanned!(span=> #private::Guard::<_, #number>::new(#binding)),
+            false => {
+                quote_spanned!(span=> #private::Guard::<_, #number>::new(#open.pass(#binding)))
+            }
         };
+        let gate = bounds::gate("Container", &bounds::type_of(&quote!(*#owner), span), span);
         let code = quote! {
             #setup
-            // SAFETY: nothing can name the owner, so it is dropped at the end of the region.
-            let #mutable #owner = unsafe { #new };
-            let #handle = &#mutable #owner;
+            let #open = #gate;
+            // SAFETY: only the macro can name the guard, so it is dropped at the end of the region.
+            let #mutable #handle = #open.pass(unsafe { #new });
+            #[allow(unused_macros)]
+            macro_rules! #owner { () => { #handle.close() } }
+            let #handle = &#mutable #handle;
         };
         let (variable, closures) = (opening.position, opening.closures);
         let (place, closable) = (place.clone(), transfer != Transfer::DevicePtr);
@@ -180,7 +194,7 @@ impl Guard {
     /// Ends the region for this array.
     pub fn close(&self) -> TokenStream {
         let owner = &self.owner;
-        quote!(#owner.close();)
+        quote!(#owner!();)
     }
 
     /// Rewrites the array's uses among tokens that are not expressions.

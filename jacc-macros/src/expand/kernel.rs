@@ -1,13 +1,17 @@
 //! Rewrites a loop body into the closure that runs one iteration.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprForLoop, Lifetime, parse_quote};
 
-use super::{access, hidden, private, private_at};
-use crate::analysis::{Capture, Edit, Node, ParallelLoop};
+use super::parallel::Code;
+use super::read_only::{self, Lent};
+use super::{access, bounds, hidden, private, private_at};
+use crate::analysis::{Capture, Edit, Node, ParallelLoop, ReductionKind};
 use crate::syntax::directive::{attributes_of, directive_name};
 use crate::syntax::intrinsic::{self, Intrinsic};
 use crate::syntax::{Name, macros, spell_out};
@@ -42,6 +46,11 @@ pub mod names {
         hidden("__variable_type")
     }
 
+    /// See `jacc_kernels::read_only`.
+    pub fn parallel_loop() -> Ident {
+        hidden("__parallel_loop")
+    }
+
     /// The reductions come first, and then the private variables.
     pub fn result(number: usize) -> Ident {
         hidden(format!("__result{number}"))
@@ -55,8 +64,9 @@ pub fn results(analysed: &ParallelLoop) -> TokenStream {
 }
 
 /// The closure. `nest` must be the very loop that was analysed, and is used up.
-pub fn closure(analysed: &ParallelLoop, nest: &mut ExprForLoop) -> TokenStream {
-    Rewriter { analysed }.visit_block_mut(&mut nest.body);
+pub fn closure(code: &Code, nest: &mut ExprForLoop) -> TokenStream {
+    let analysed = code.analysed;
+    Rewriter { code, analysed, lent: HashMap::new() }.visit_block_mut(&mut nest.body);
     let mut iteration = iteration(0, nest, names::variable_type().into_token_stream());
     macros::close(&mut iteration);
     let [point, views] = ["__point", "__views"].map(hidden);
@@ -86,6 +96,16 @@ pub fn closure(analysed: &ParallelLoop, nest: &mut ExprForLoop) -> TokenStream {
             #private::Done
         }
     }
+}
+
+/// The type of the variable that walks `range`, which stands at `span`.
+pub fn variable_type(range: &impl ToTokens, span: Span) -> TokenStream {
+    let (private, ty) = (private_at(span), hidden("__type"));
+    let (walked, gate) = (
+        quote_spanned!(span=> #private::TypeOf::variable(|| #range)),
+        bounds::gate("LoopVariable", &ty, span),
+    );
+    quote!({ let #ty = #walked; #gate.pass(#ty) })
 }
 
 fn own_name(Capture { place, length }: &Capture) -> Option<Ident> {
@@ -121,27 +141,37 @@ fn label(depth: usize) -> Lifetime {
 }
 
 struct Rewriter<'a> {
+    code: &'a Code<'a>,
     analysed: &'a ParallelLoop,
+    lent: HashMap<Node, Lent>,
 }
 
 impl VisitMut for Rewriter<'_> {
     /// Children first, while they are still where the analysis saw them.
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let node: Node = expr;
+        self.lent.extend(read_only::lent_to(self.code, expr));
         visit_mut::visit_expr_mut(self, expr);
         attributes_of(expr).into_iter().for_each(|attributes| {
             attributes.retain(|attribute| directive_name(attribute).is_none())
         });
         let level = self.analysed.levels.iter().position(|level| level.node == node);
         if let (Some(level), Expr::ForLoop(inner)) = (level, &*expr) {
-            let (private, range) = (private(), &inner.expr);
-            *expr = iteration(level + 1, inner, quote!(#private::TypeOf::variable(|| #range)));
+            *expr = iteration(level + 1, inner, variable_type(&inner.expr, inner.expr.span()));
         } else if let Some(reduction) = super::inner::reduction(self.analysed, node, expr) {
             *expr = reduction;
         } else if let Some(replacement) =
             self.analysed.facts.edits.get(&node).and_then(|edit| self.apply(edit, expr))
         {
             *expr = Expr::Verbatim(replacement);
+        }
+        // rustc would suggest removing a `&` that the user did not write.
+        if let Expr::Reference(reference) = &*expr
+            && self.analysed.facts.edits.contains_key(&(&raw const *reference.expr))
+            && access::is_alias(reference.and_token.span)
+        {
+            let (span, reference) = (reference.and_token.span, closed(expr));
+            *expr = Expr::Verbatim(quote_spanned!(span=> (#reference,).0));
         }
         if let Some((Intrinsic::InBounds | Intrinsic::Atomically, arguments)) = intrinsic::of(expr)
         {
@@ -177,14 +207,17 @@ impl Rewriter<'_> {
         let ParallelLoop { facts, scalars, levels, .. } = self.analysed;
         let span = expr.span();
         let ours = Span::mixed_site().located_at(span);
+        let lent = self.lent.get(&(expr as Node)).copied();
         let private_result = |number| names::result(scalars.reductions.len() + number);
         Some(match (edit, expr) {
-            (&Edit::Access(number), _) => access::place(self.analysed, number, closed(expr)),
+            (&Edit::Access(number), _) => {
+                access::place(self.analysed, number, closed(expr), lent.is_some())
+            }
             (Edit::FoldElement(number, target, operands), _) => {
                 let operands = operands
                     .iter()
                     .map(|&(operand, subtracted)| (closed(descendant(expr, operand)), subtracted));
-                access::fold(self.analysed, *number, descendant(expr, *target), operands)
+                access::fold(self.code, *number, descendant(expr, *target), operands)
             }
             (&Edit::Atomic(number), _) => access::atomic(number, &closed(expr)),
             (&Edit::Requirement(number), Expr::Call(call))
@@ -201,10 +234,10 @@ impl Rewriter<'_> {
             }
             (&Edit::Capture(number), _) => {
                 let name = own_name(&facts.captures[number]);
-                if name.is_some_and(|name| Name::of(expr) == Some(Name::new(&name))) {
-                    return None;
-                }
-                captured(number, span).into_token_stream()
+                let is_named = name.is_some_and(|name| Name::of(expr) == Some(Name::new(&name)));
+                let value = (!is_named).then(|| captured(number, span).into_token_stream());
+                let Some(lent) = lent else { return value };
+                read_only::outer_value(&value.unwrap_or_else(|| expr.to_token_stream()), lent, span)
             }
             (&Edit::Reduced(number), _) => {
                 let result = names::result(number);
@@ -217,7 +250,11 @@ impl Rewriter<'_> {
                     let (operand, value) = (closed(descendant(expr, operand)), hidden("__operand"));
                     let at =
                         Ident::new(&value.to_string(), value.span().located_at(operand.span()));
-                    quote!(let #value = #operand; #result.#method(#at);)
+                    let reduction = &scalars.reductions[*number];
+                    let is_chain = matches!(reduction.kind, ReductionKind::Chain(_));
+                    let term = (is_chain || self.code.is_primitive(reduction))
+                        .then(|| access::term(&quote!(#result.cell()), &at));
+                    quote!(let #value = #operand; #term #result.#method(#at);)
                 });
                 quote!({ #(#folds)* })
             }

@@ -1,6 +1,8 @@
 //! Writes the host code: it describes each loop and region, and leaves the work to `jacc-rt`.
 
 mod access;
+mod bounds;
+mod editor;
 mod function;
 mod guard;
 mod inner;
@@ -8,6 +10,8 @@ mod kernel;
 mod operands;
 mod parallel;
 mod present;
+mod read_only;
+mod resizing;
 mod shape;
 mod tuning;
 mod usage;
@@ -29,6 +33,9 @@ const EXPANDED: &str = "__expanded";
 pub fn item(name: &str, clauses: TokenStream, item: TokenStream) -> TokenStream {
     if clauses.to_string() == EXPANDED {
         return item;
+    }
+    if editor::wants_plain(quote!(#clauses #item)) {
+        return without_directives(item);
     }
     expand(name, clauses, item.clone()).unwrap_or_else(|error| {
         // The plain code keeps the editor working, and spares its callers errors of their own.

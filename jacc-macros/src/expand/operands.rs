@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 
 use super::kernel::names;
 use super::parallel::{Code, probe};
-use super::{hidden, private, private_at};
+use super::{bounds, hidden, private, private_at};
 use crate::analysis::ir::{Effect, Role};
 use crate::analysis::{Access, MAX_ROWS};
 
@@ -32,15 +32,23 @@ impl Code<'_> {
             return self.before.extend(quote!(let #operand = #private::ArrayOperand::scanned::<#private::#operator, _>(&mut #place);));
         }
         let is_written = facts.is_written(array);
-        if is_written || self.pins.arrays.contains(place) && !self.is_tentative() {
-            self.before.extend(quote_spanned!(span=> #private::exactly(&#on_host);));
-        }
-        let borrowed = if is_written {
-            quote_spanned!(span=> #on_host.__jacc_write())
+        if is_written {
+            let ty = bounds::type_of(&quote!(*#operand), span);
+            let gates = ["Container", "ContainerMut"].map(|bound| bounds::gate(bound, &ty, span));
+            let reborrowed = quote_spanned!(span=> #on_host.__jacc_reborrow());
+            self.before.extend(quote! {
+                let #operand = #reborrowed;
+                #(let #operand = #gates.pass(#operand);)*
+                let (mut #operand, #indexer) = #operand.__jacc_write();
+            });
         } else {
-            probe(&on_host, "__jacc_read", span)
-        };
-        self.before.extend(quote!(let (mut #operand, #indexer) = #borrowed;));
+            let mut borrowed = probe(&on_host, "__jacc_read", span);
+            if self.pins.arrays.contains(place) && !self.is_tentative() {
+                let gate = bounds::gate("Container", &bounds::type_of(&on_host, span), span);
+                borrowed = quote!(#gate.pass(#borrowed));
+            }
+            self.before.extend(quote!(let (mut #operand, #indexer) = #borrowed;));
+        }
         if facts.accesses_to(array).all(|access| access.index.is_empty()) {
             let capture = facts
                 .captures
@@ -50,7 +58,7 @@ impl Code<'_> {
             let is_slice = probe(&quote!(#capture), "__jacc_is_slice", span);
             return self.before.extend(quote!(#operand.only_if(#is_slice);));
         }
-        self.require_usable(&indexer, "AsArray", span);
+        self.require_usable(&indexer, "Container", span);
 
         let mut item = quote!(#indexer.item());
         let depth = facts.accesses_to(array).map(|access| access.rows.len()).max().unwrap_or(0);
@@ -96,10 +104,10 @@ impl Code<'_> {
         self.before.extend(quote!(let #accumulator = #private::Accumulator::<#private::#operator, _, #reorders>::NEW;));
         self.after.extend(quote!(#operand.is_accumulated(#accumulator);));
         self.refusals.push(quote!(#accumulator.refusal(#is_listed)));
-        let cell = Ident::new(&accumulator.to_string(), accumulator.span().located_at(span));
-        let check = Ident::new(if reorders || is_listed { "word" } else { "exact" }, span);
         if self.knows_types() {
-            self.after.extend(quote_spanned!(span=> #private::#check((#cell).cell());));
+            let bound = if reorders || is_listed { "Word" } else { "Exact" };
+            let demand = bounds::demand(bound, &quote!(#accumulator.cell()), span);
+            self.after.extend(quote!(#demand;));
         }
     }
 
@@ -114,7 +122,8 @@ impl Code<'_> {
             self.before.extend(quote!(let #cell = #private::TypeOf::INFERRED;));
             self.refusals.push(quote!(#private::atomic_refusal(#cell, #own)));
             if self.knows_types() {
-                self.after.extend(quote_spanned!(span=> #private::word((#cell));));
+                let demand = bounds::demand("Word", &cell, span);
+                self.after.extend(quote!(#demand;));
             }
         }
     }

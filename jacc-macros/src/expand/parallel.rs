@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use super::function::Host;
 use super::kernel::{self, names};
 use super::tuning::Tuning;
-use super::{hidden, operands, private, private_at, shape};
+use super::{bounds, hidden, operands, private, private_at, shape};
 use crate::analysis::ir::Role;
 use crate::analysis::{Capture, Leaf, ParallelLoop, Reduction, ReductionKind};
 use crate::normalise::Pins;
@@ -68,7 +68,9 @@ impl Code<'_> {
         let locked = analysed.scalars.places().filter(|place| {
             analysed.facts.has_foreign_macro && !analysed.facts.arrays.contains(place)
         });
-        let closure = kernel::closure(analysed, nest);
+        let closure = kernel::closure(&self, nest);
+        let (parallel_loop, counted) =
+            (names::parallel_loop(), kernel::variable_type(&quote!(#range.clone()), header));
         let (depth, views, constant) =
             (analysed.levels.len() + 1, analysed.views.len(), &shape.constant);
         let operands = (0..analysed.facts.arrays.len()).map(operands::name);
@@ -97,11 +99,13 @@ impl Code<'_> {
             }
             #promise
             let #hint_values = #hints;
-            let #variable_type = #private::TypeOf::variable(|| #range.clone());
+            let #variable_type = #counted;
+            let #parallel_loop = #private::TypeOf::INFERRED;
             #before
             let #lock = (#(&mut #locked,)*);
             let #kernel = #private::Kernel::<__JaccSite, _, _, #depth, #views>::new(#results, #closure);
             ::core::mem::drop(#lock);
+            let _: #private::TypeOf<#private::read_only::ParallelLoop> = #parallel_loop;
             #after
             let #refusal = ::core::option::Option::None #(.or(#refusals))*;
             // SAFETY: the shape and the closure's accesses come from one walk of the body.
@@ -129,14 +133,16 @@ impl Code<'_> {
     }
 
     /// Has rustc, or else the launch, check that what `stand_in` stands for can go to a device.
-    pub fn require_usable(&mut self, stand_in: &Ident, usage: &str, span: Span) {
-        let (private, usage) = (private_at(span), Ident::new(usage, span));
-        match self.is_tentative() {
-            true => self.refusals.push(probe(&stand_in.to_token_stream(), "__jacc_refusal", span)),
-            false => self.before.extend(
-                quote_spanned!(span=> #private::usable::<#private::#usage, _>(&(#stand_in));),
-            ),
+    /// `bound` is the trait that the error names if it cannot.
+    pub fn require_usable(&mut self, stand_in: &Ident, bound: &str, span: Span) {
+        if self.is_tentative() {
+            return self.refusals.push(probe(&stand_in.to_token_stream(), "__jacc_refusal", span));
         }
+        let private = private();
+        let gate = bounds::gate(bound, &quote!(#private::StandIn::refused(&#stand_in)), span);
+        let items =
+            bounds::demand("UsableAsElement", &quote!(#private::StandIn::items(&#stand_in)), span);
+        self.before.extend(quote!(let #stand_in = #gate.pass(#stand_in); #items;));
     }
 
     fn copy_capture(&mut self, number: usize) {
@@ -150,7 +156,10 @@ impl Code<'_> {
         };
         let copy = probe(&self.on_host(place, whole), method, place.span());
         self.before.extend(quote!(let #name = #copy;));
-        self.require_usable(&name, "AsValue", place.span());
+        // An array that is measured has its error where it is indexed.
+        if !length || !facts.arrays.contains(place) || self.is_tentative() {
+            self.require_usable(&name, "UsableAsValue", place.span());
+        }
     }
 
     /// Sets up the results, and gives the code that hands them to the outer variables.
@@ -158,8 +167,16 @@ impl Code<'_> {
         let (scalars, mut finishes) = (&self.analysed.scalars, TokenStream::new());
         let mut results = (0..).map(names::result);
         for (reduction, result) in scalars.reductions.iter().zip(&mut results) {
-            let (seed, place) = (self.seed(reduction), &reduction.place);
-            self.before.extend(quote!(let #result = #seed;));
+            let (place, span) = (&reduction.place, reduction.place.span());
+            let bound = if self.is_primitive(reduction) { "Primitive" } else { "UsableAsResult" };
+            let (open, variable) = (hidden("__gate"), hidden("__variable"));
+            let gate = bounds::gate(bound, &bounds::type_of(place, span), span);
+            let seed = self.seed(reduction, &variable);
+            self.before.extend(quote! {
+                let #open = #gate;
+                let #variable = #open.pass(&#place);
+                let #result = #open.pass(#seed);
+            });
             if !matches!(reduction.kind, ReductionKind::Scan) {
                 finishes.extend(quote!(#result.finish(&mut #place);));
             }
@@ -167,10 +184,14 @@ impl Code<'_> {
         for (name, result) in scalars.privates.iter().zip(results) {
             let (private, variable, value) = (private(), &name.ident, hidden("__value"));
             let finish = quote!(if let ::core::option::Option::Some(#value) = #result.finish() { #variable = #value; });
+            let ty = hidden("__type");
+            let gate = bounds::gate("UsableAsResult", &ty, variable.span());
             self.before.extend(quote! {
+                // Neither assignment does anything but tell rustc a type.
+                let #ty = #private::TypeOf::INFERRED;
+                if let ::core::option::Option::Some(#value) = #ty.none() { #variable = #value; }
                 // SAFETY: rustc checks that the body assigns the variable's stand-in before each use.
-                let #result = unsafe { #private::Last::unassigned() };
-                // This does nothing but tell rustc the type.
+                let #result = #gate.pass(unsafe { #private::Last::unassigned() });
                 #finish
             });
             finishes.extend(quote!(#[allow(unused_assignments)] #finish));
@@ -178,14 +199,24 @@ impl Code<'_> {
         finishes
     }
 
-    /// What each thread's share of a reduction starts from.
-    fn seed(&self, Reduction { operator, place, kind }: &Reduction) -> TokenStream {
+    /// Whether rustc checks that the reduction's variable is a primitive.
+    pub fn is_primitive(&self, reduction: &Reduction) -> bool {
+        self.knows_types()
+            && matches!(reduction.kind, ReductionKind::Inferred | ReductionKind::Scan)
+    }
+
+    /// What each thread's share of a reduction starts from. `variable` is a reference to its place.
+    fn seed(
+        &self,
+        Reduction { operator, place, kind }: &Reduction,
+        variable: &Ident,
+    ) -> TokenStream {
         let span = place.span();
         let (private, operator) = (private_at(span), format_ident!("{operator:?}", span = span));
         let subject =
-            quote_spanned!(span=> (#private::TypeOf::<#private::#operator>::INFERRED, &#place));
+            quote_spanned!(span=> (#private::TypeOf::<#private::#operator>::INFERRED, #variable));
         let primitive = match self.knows_types() {
-            true => quote_spanned!(span=> #private::seed::<#private::#operator, _>(&#place)),
+            true => quote_spanned!(span=> #private::seed::<#private::#operator, _>(#variable)),
             false => probe(&subject, "__jacc_generic_seed", span),
         };
         match kind {
@@ -194,7 +225,7 @@ impl Code<'_> {
                 quote_spanned!(span=> (&&#private::Probe(&#subject)).__jacc_seed(#combiner))
             }
             ReductionKind::Chain(combiner) => {
-                quote_spanned!(span=> #private::Custom::<#private::#operator, _, _>::seed(&#place, #combiner))
+                quote_spanned!(span=> #private::Custom::<#private::#operator, _, _>::seed(#variable, #combiner))
             }
             ReductionKind::Scan => {
                 let view = self.analysed.whole_view(place);
@@ -261,9 +292,13 @@ fn leaf_value(
     let leaf = &analysed.facts.leaves[leaf];
     let (value, span) = value(analysed, leaf, range, header);
     let private = private_at(span);
+    // The loop's variable has the type of its bounds, and is checked already.
+    let essential = essential && !matches!(leaf, Leaf::Start | Leaf::End);
     match (essential, leaf.is_length()) {
-        (true, false) => quote_spanned!(span=> #private::leaf(&(#value))),
-        (true, true) => quote_spanned!(span=> #private::leaf(&#private::Length::len(#value))),
+        (true, false) => quote_spanned!(span=> #private::Integer::to_leaf(&(#value))),
+        (true, true) => {
+            quote_spanned!(span=> #private::Integer::to_leaf(&#private::Length::len(#value)))
+        }
         (false, false) => probe(&value, "__jacc_leaf", span),
         (false, true) => probe(&value, "__jacc_length_leaf", span),
     }

@@ -149,6 +149,7 @@ impl<T> Container for Array<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> ContainerMut for Array<T> {
     fn __jacc_memory_mut(&mut self) -> *mut [T] {
         std::ptr::slice_from_raw_parts_mut(self.elements.as_mut_ptr(), self.len())

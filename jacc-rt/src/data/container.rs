@@ -17,9 +17,12 @@ pub(super) mod sealed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array that jacc can put on a device",
     label = "this must be a slice, a `Vec`, a fixed array or an `acc::Array`",
-    note = "take a slice of it before the loop, and use that; for an `ndarray` array, turn on jacc's `ndarray` feature"
+    note = "take a slice of it before the loop, or collect its items into a `Vec`; for an `ndarray` array, turn on jacc's `ndarray` feature",
+    note = "a scalar needs no data clause"
 )]
 pub trait Container: sealed::Sealed {
+    jacc_kernels::demandable!();
+
     /// What it holds.
     type Item;
     /// What stands in for it in a loop body.
@@ -28,23 +31,35 @@ pub trait Container: sealed::Sealed {
     const BORROWED: bool = false;
 
     /// Its memory on the host, which may be stale.
+    #[doc(hidden)]
     fn __jacc_memory(&self) -> *const [Self::Item];
 
     /// Its stand-in.
+    #[doc(hidden)]
     fn __jacc_indexer(&self) -> Self::Indexer;
 
     /// What keeps it on the devices between loops.
+    #[doc(hidden)]
     fn __jacc_residency(&self) -> Option<&Residency> {
         None
     }
 }
 
 /// A container that can be written.
+#[diagnostic::on_unimplemented(
+    message = "the loop writes this array, which it cannot through a `{Self}`",
+    label = "this is a `&` reference",
+    note = "make it a `&mut` reference"
+)]
 pub trait ContainerMut: Container {
+    jacc_kernels::demandable!();
+
     /// Its memory on the host, which may be stale.
+    #[doc(hidden)]
     fn __jacc_memory_mut(&mut self) -> *mut [Self::Item];
 
-    /// The array, for a loop to write. It is a method so that `&mut [T]` is reborrowed as usual.
+    /// The array, for a loop to write.
+    #[doc(hidden)]
     fn __jacc_write(&mut self) -> (Operand<'_>, Self::Indexer) {
         let memory = self.__jacc_memory_mut();
         Operand::of(self, memory, true)
@@ -55,9 +70,6 @@ pub trait ContainerMut: Container {
 pub fn read<C: Container + ?Sized>(array: &C) -> (Operand<'_>, C::Indexer) {
     Operand::of(array, array.__jacc_memory().cast_mut(), false)
 }
-
-/// Checks that a place is itself a container.
-pub fn exactly<C: Container + ?Sized>(_: &C) {}
 
 /// What the runtime asks of a container's [stand-in](jacc_kernels::indexer).
 pub trait Indexer: Copy {
@@ -234,6 +246,7 @@ macro_rules! slices {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> ContainerMut for $type {
             fn __jacc_memory_mut(&mut self) -> *mut [T] {
                 &mut self[..]
@@ -245,7 +258,7 @@ slices!([T] [T], [T] Vec<T>, [T] Box<[T]>, [T, const N: usize] [T; N], [T, const
 
 macro_rules! references {
     ($($type:ty),*) => {$(
-        impl<C: Container + ?Sized> sealed::Sealed for $type {}
+        impl<C: sealed::Sealed + ?Sized> sealed::Sealed for $type {}
 
         #[diagnostic::do_not_recommend]
         impl<C: Container + ?Sized> Container for $type {
@@ -269,6 +282,7 @@ macro_rules! references {
 }
 references!(&C, &mut C);
 
+#[diagnostic::do_not_recommend]
 impl<C: ContainerMut + ?Sized> ContainerMut for &mut C {
     fn __jacc_memory_mut(&mut self) -> *mut [C::Item] {
         (**self).__jacc_memory_mut()

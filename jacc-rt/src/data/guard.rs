@@ -194,6 +194,7 @@ impl<B: ContainerMut<Indexer: HostIndex<B::Item, I>>, I: Clone, const N: usize> 
 
 impl<B: Container, const N: usize> Sealed for Guard<B, N> {}
 
+#[diagnostic::do_not_recommend]
 impl<B: Container, const N: usize> Container for Guard<B, N> {
     type Item = B::Item;
     type Indexer = B::Indexer;
@@ -212,6 +213,7 @@ impl<B: Container, const N: usize> Container for Guard<B, N> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<B: ContainerMut, const N: usize> ContainerMut for Guard<B, N> {
     fn __jacc_memory_mut(&mut self) -> *mut [B::Item] {
         self.binding.__jacc_memory_mut()

@@ -12,10 +12,10 @@ mod strided;
 mod update;
 
 pub use array::Array;
-pub use container::{Container, ContainerMut, Indexer, exactly, read};
+pub use container::{Container, ContainerMut, Indexer, read};
 pub use guard::{Guard, swap, swap_referents};
 pub use operand::Operand;
 pub use present::{PassMutable, PassShared, Present, PresentMut, borrow, borrow_mut};
 pub use residency::Residency;
-pub use section::Section;
-pub use update::{queue, update_device, update_host, wait};
+pub use section::{Section, SectionRange};
+pub use update::{QueueNumber, update_device, update_host, wait};

@@ -11,7 +11,9 @@ use crate::sets::Span;
     message = "`{Self}` does not select a part of an array",
     label = "this must be a range of `usize`, such as `..n` or `k..=k`"
 )]
-pub trait SectionRange: RangeBounds<usize> + Debug {}
+pub trait SectionRange {
+    jacc_kernels::demandable!();
+}
 
 #[diagnostic::do_not_recommend]
 impl<R: RangeBounds<usize> + Debug> SectionRange for R {}
@@ -29,7 +31,11 @@ impl Section {
     ///
     /// If it is out of bounds.
     #[track_caller]
-    pub fn of<T>(array: &(impl Present<T> + ?Sized), range: impl SectionRange, text: &str) -> Self {
+    pub fn of<T>(
+        array: &(impl Present<T> + ?Sized),
+        range: impl RangeBounds<usize> + Debug,
+        text: &str,
+    ) -> Self {
         let (memory, _) = array.__jacc_parts();
         let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
         // SAFETY: the array is borrowed, and no element is read.

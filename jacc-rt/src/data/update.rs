@@ -37,7 +37,9 @@ pub fn wait() {
     message = "`{Self}` cannot be the number of a queue",
     label = "this must be an integer"
 )]
-pub trait QueueNumber {}
+pub trait QueueNumber {
+    jacc_kernels::demandable!();
+}
 
 macro_rules! queue_numbers {
     ($($type:ty)*) => {$(
@@ -49,6 +51,3 @@ queue_numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 #[diagnostic::do_not_recommend]
 impl<T: QueueNumber> QueueNumber for &T {}
-
-/// Checks the type of a queue's number.
-pub fn queue(_: impl QueueNumber) {}

@@ -27,6 +27,8 @@ use crate::runtime::{runtime, with_engine};
     note = "for an array on the host, use `copy` or `present`"
 )]
 pub unsafe trait DeviceMemory {
+    jacc_kernels::demandable!();
+
     /// What it holds.
     type Item;
 
@@ -45,7 +47,9 @@ pub unsafe trait DeviceMemory {
     label = "`deviceptr` takes a `cust::memory::DeviceBuffer` of `Zeroable` elements, with jacc's `cust` feature",
     note = "for an array on the host, use `copy` or `present`"
 )]
-pub unsafe trait DeviceMemoryMut: DeviceMemory {}
+pub unsafe trait DeviceMemoryMut: DeviceMemory {
+    jacc_kernels::demandable!();
+}
 
 macro_rules! references {
     ($($type:ty),*) => {$(

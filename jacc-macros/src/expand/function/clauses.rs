@@ -9,7 +9,7 @@ use syn::{Expr, Stmt, parse_quote};
 use super::Host;
 use crate::expand::guard::{Guard, Opening};
 use crate::expand::usage::Usage;
-use crate::expand::{hidden, private, private_at};
+use crate::expand::{bounds, hidden, private_at};
 use crate::syntax::directive::{
     DataClause, Request, Section, Transfer, attributes_of_statement, take_requests,
 };
@@ -79,7 +79,8 @@ impl Host<'_> {
         let span = section.array.root.ident.span();
         let (private, function) = (private_at(span), syn::Ident::new(function, span));
         let (array, section) = (self.unmoved(&section.array), self.section(section));
-        quote_spanned!(span=> #private::#function(&#array, #section);)
+        let gate = bounds::gate("Container", &bounds::type_of(&array, span), span);
+        quote_spanned!(span=> #private::#function(#gate.pass(&#array), #section);)
     }
 
     /// Guards a clause's array, unless a region has it already.
@@ -136,14 +137,17 @@ impl Host<'_> {
         let text = format!("{array}[{}]", range.to_token_stream()).replace(" .. ", "..");
         let text = text.replace("[.. ", "[..").replace(" ..]", "..]");
         let span = array.root.ident.span();
-        let (private, array, range) = (private_at(span), self.unmoved(array), self.on_host(range));
+        let (private, array) = (private_at(span), self.unmoved(array));
+        let range = bounds::checked("SectionRange", &self.on_host(range), range.span());
         quote_spanned!(span=> #private::Section::of(&#array, #range, #text))
     }
 
     /// Checks the type of a queue's number, without the effects that working it out may have.
     fn queue(&mut self, number: &Expr) -> TokenStream {
-        let (private, number) = (private(), self.on_host(number));
-        quote!(if false { #private::queue(#number); })
+        let (span, number) = (number.span(), self.on_host(number));
+        let demand =
+            bounds::demand("QueueNumber", &bounds::type_of(&quote!((#number)), span), span);
+        quote!(if false { let _ = #demand; })
     }
 
     /// The array, spelt so that its elements stay where they are.

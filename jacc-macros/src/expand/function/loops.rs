@@ -1,16 +1,16 @@
 //! Expands the statements that run on the devices: loops, chains of iterators and serial blocks.
 
 use proc_macro2::{Ident, Span};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprForLoop, Stmt, parse_quote};
+use syn::{Expr, ExprForLoop, Stmt, parse_quote, parse_quote_spanned};
 
-use super::Host;
+use super::{Host, chains};
 use crate::analysis::{self, Subject};
 use crate::expand::parallel::{self, Code, Launch};
 use crate::expand::usage::Usage;
-use crate::expand::{hidden, private, tuning};
+use crate::expand::{hidden, private, resizing, tuning};
 use crate::normalise::stages::{self, Collected, Terminal};
 use crate::normalise::{Normal, Segments, build, normalise};
 use crate::syntax::directive::{Directives, LoopClauses, Manner};
@@ -158,8 +158,10 @@ impl Host<'_> {
                 let clauses =
                     if is_shared { host.share_of(clauses.clone(), &nest) } else { clauses.clone() };
                 before.push(build::statement(host.offload(&nest, &clauses, collected)?));
-                before.extend(value.map(|value| Stmt::Expr(value, None)));
-                Ok(build::parenthesized(Span::mixed_site(), block_of(before)))
+                Ok(match value {
+                    Some(value) => host.chain_with_value(call, before, value),
+                    None => build::parenthesized(Span::mixed_site(), block_of(before)),
+                })
             });
         });
         match expanded {
@@ -225,10 +227,13 @@ impl Host<'_> {
         let condition = clauses.condition.as_ref().map(|condition| self.on_host(condition));
 
         let attributes = std::mem::take(&mut plain.attrs);
-        *plain.expr = header.unwrap_or_else(|| build::name(&range));
+        // An error about the range is to point at the user's header.
+        let at_header = parse_quote_spanned!(plain.expr.span()=> (#range,).0);
+        *plain.expr = header.unwrap_or(at_header);
         self.in_plain_copy = true;
         self.sequential(&mut plain);
         self.in_plain_copy = false;
+        chains::convert_items(&mut plain.body);
         if segments.is_some() {
             let mut rest: syn::ExprCall = parse_quote!(#private::skip(#range.start));
             rest.args.push(build::take(&mut plain.expr));
@@ -238,6 +243,7 @@ impl Host<'_> {
         let (before, after, refusals) = Default::default();
         let code =
             Code { analysed: &analysed, clauses, pins: &pins, host: self, before, after, refusals };
+        resizing::check(&code, &nest)?;
         let Launch { mut start, results, mut finish } = code.launch(&mut nest, tuning);
         let (mut plain, mut setup) = (Expr::ForLoop(plain), block_of(setup));
         [&mut bounds, &mut plain, &mut setup].into_iter().for_each(macros::close);
@@ -249,34 +255,43 @@ impl Host<'_> {
         if let Some(Collected { items, room, .. }) = collected {
             start = quote!({ let #room = #private::room(&mut #items, #all.end); #start });
             // SAFETY: the launch has filled these, and earlier ones those before them.
-            finish.extend(quote!(unsafe { #items.set_len(#range.end) }));
+            finish.extend(quote!(unsafe { #items.set_len(#range.end) };));
         }
         let mut decide = quote!();
         if let Some(condition) = condition {
             decide = quote!(let #wanted: bool = #condition;);
             start = quote!(if #wanted { #start } else { ::core::option::Option::None });
         }
+        // The plain loop comes first in the text, so that rustc reports a type error as it is there.
         let attempt = |otherwise| {
+            let declined = hidden("__declined");
             quote! {
-                #[allow(
-                    unused, unknown_lints, dangerous_implicit_autorefs, dropping_copy_types, non_snake_case,
-                    clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
-                )]
-                let #outcome = #start;
-                match #outcome {
-                    ::core::option::Option::Some(#results) => { #finish }
-                    ::core::option::Option::None => #otherwise,
+                let mut #declined = false;
+                loop {
+                    if #declined {
+                        #otherwise
+                    }
+                    #[allow(
+                        unused, unknown_lints, dangerous_implicit_autorefs, dropping_copy_types, non_snake_case,
+                        clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+                    )]
+                    let #outcome = #start;
+                    if let ::core::option::Option::Some(#results) = #outcome {
+                        #finish
+                        break;
+                    }
+                    #declined = true;
                 }
             }
         };
         let run = match segments {
             None => {
-                let attempt = attempt(plain.into_token_stream());
+                let attempt = attempt(quote!(#plain break;));
                 quote!(let #range = #all.clone(); #attempt)
             }
             Some(Segments { lens, closure }) => {
                 let label = syn::Lifetime::new("'__segments", Span::mixed_site());
-                let attempt = attempt(quote!({ #plain break #label; }));
+                let attempt = attempt(quote!(#plain break #label;));
                 quote!(#label: for (#range, [#(#lens),*]) in #private::segments(#all.end, #closure) { #attempt })
             }
         };

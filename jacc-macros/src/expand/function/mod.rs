@@ -1,6 +1,7 @@
 //! Walks a function's host code, keeping track of its scopes, and expands its parallel loops.
 
 mod borrows;
+mod chains;
 mod clauses;
 mod loops;
 mod methods;
@@ -91,9 +92,17 @@ pub struct Host<'a> {
 
 impl VisitMut for Host<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let mut errors = Errors::default();
         let directives =
-            attributes_of(expr).map(|attributes| Directives::take(attributes, self.errors));
-        self.directed(directives.unwrap_or_default(), expr);
+            attributes_of(expr).map(|attributes| Directives::take(attributes, &mut errors));
+        match errors.into_result() {
+            Ok(()) => self.directed(directives.unwrap_or_default(), expr),
+            // Without its clauses, the loop would seem to have further mistakes.
+            Err(error) => {
+                self.loops += 1;
+                self.errors.push(error);
+            }
+        }
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
@@ -160,7 +169,7 @@ impl Host<'_> {
         self.guards.truncate(guards);
     }
 
-    fn around(&self) -> Surroundings<'_> {
+    pub fn around(&self) -> Surroundings<'_> {
         Surroundings { variables: &self.variables, helpers: &self.helpers }
     }
 

@@ -1,0 +1,10 @@
+use jacc::acc;
+
+#[acc::parallel]
+fn run(a: &mut [f64], b: std::rc::Rc<Vec<f64>>) {
+    for i in 0..a.len() {
+        a[i] = b[i];
+    }
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use jacc::acc;
+
+#[acc::parallel(independent)]
+fn run(a: &mut [usize], order: &[usize]) {
+    for i in 0..order.len() {
+        a[order[i]] = i;
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use jacc::acc;
+
+#[acc::serial]
+fn run(a: &mut [f64]) {
+    a[0] = 0.0;
+}
+
+fn main() {}
