@@ -69,6 +69,7 @@ wrappers! {
 
 /// Gives the stand-in of a mutable reference that type again, though nothing can write through it.
 #[inline(always)]
+#[allow(clippy::mut_from_ref, reason = "the `&mut` is behind a `&`")]
 pub fn as_declared<'a, 'b, T: ?Sized>(reference: &'a &'b T) -> &'a &'b mut T {
     // SAFETY: the two have one layout, and behind a `&`, a `&mut T` allows only what a `&T` does.
     unsafe { &*ptr::from_ref(reference).cast() }
