@@ -231,6 +231,7 @@ pub use jacc_rt::{Array, Present, PresentMut};
 /// No program needs to implement or import them. Generic code may use them as bounds: `T: Element`
 /// is short for `T: Copy + Send + Sync`.
 pub mod bounds {
+    pub use jacc_kernels::intrinsic::{Addable, Multipliable, RefersTo};
     pub use jacc_kernels::read_only::{
         MayChange, MayChangeElement, OuterValue, ParallelLoop, ReadElement,
     };
@@ -242,5 +243,5 @@ pub mod bounds {
     /// An array that a data region holds.
     #[doc(no_inline)]
     pub use jacc_rt::Guard as ArrayInRegion;
-    pub use jacc_rt::{Container, ContainerMut, Integer, QueueNumber, SectionRange};
+    pub use jacc_rt::{Collection, Container, ContainerMut, Integer, QueueNumber, SectionRange};
 }

@@ -116,17 +116,19 @@ pub fn typed<T>(_: TypeOf<T>, value: T) -> T {
     message = "a parallel loop cannot take this `{Self}` for a `{T}`",
     label = "dereference it yourself, as in `&*value`"
 )]
-pub trait Is<T: ?Sized, Via> {}
+pub trait RefersTo<T: ?Sized, Via> {
+    /// Checks the type that was declared for a reference, whose uses have all become the place itself.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn declared(_place: TypeOf<Self>) {}
+}
 
-impl<T: ?Sized> Is<T, ()> for T {}
 #[diagnostic::do_not_recommend]
-impl<T: ?Sized, Via, U: Is<T, Via> + ?Sized> Is<T, (Via,)> for &U {}
+impl<T: ?Sized> RefersTo<T, ()> for T {}
 #[diagnostic::do_not_recommend]
-impl<T: ?Sized, Via, U: Is<T, Via> + ?Sized> Is<T, (Via,)> for &mut U {}
-
-/// Checks the type that was declared for a reference, whose uses have all become the place itself.
-#[inline(always)]
-pub fn declared<T: ?Sized, Via>(_place: TypeOf<impl Is<T, Via>>) {}
+impl<T: ?Sized, Via, U: RefersTo<T, Via> + ?Sized> RefersTo<T, (Via,)> for &U {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized, Via, U: RefersTo<T, Via> + ?Sized> RefersTo<T, (Via,)> for &mut U {}
 
 /// The type at an address.
 #[inline(always)]
@@ -174,21 +176,33 @@ pub fn apply<T, R>(item: T, function: impl FnOnce(T) -> R) -> R {
     function(item)
 }
 
-/// What `sum()` and `product()` may give. An `Option` or a `Result` would stop at the first failure.
-#[diagnostic::on_unimplemented(
-    message = "a parallel loop cannot add or multiply into `{Self}`",
-    label = "this must have the operator, as numbers do; an `Option` or a `Result` would end the loop early"
-)]
-pub trait Total<Operator> {}
+macro_rules! totals {
+    ($($name:ident: $operator:ident, $message:literal;)*) => {$(
+        /// What `sum()` or `product()` may give. An `Option` or a `Result` would stop at the first failure.
+        #[diagnostic::on_unimplemented(
+            message = $message,
+            label = "this must have the operator, as numbers do; an `Option` or a `Result` would end the loop early"
+        )]
+        pub trait $name: Sized {
+            #[doc(hidden)]
+            #[inline(always)]
+            fn __jacc_checked(self) -> Self {
+                self
+            }
+        }
 
-#[diagnostic::do_not_recommend]
-impl<S: Add> Total<crate::reduction::Sum> for S {}
-#[diagnostic::do_not_recommend]
-impl<P: Mul> Total<crate::reduction::Product> for P {}
+        #[diagnostic::do_not_recommend]
+        impl<T: $operator> $name for T {}
+    )*};
+}
+totals! {
+    Addable: Add, "a parallel loop cannot add into `{Self}`";
+    Multipliable: Mul, "a parallel loop cannot multiply into `{Self}`";
+}
 
 /// The sum of nothing.
 #[inline(always)]
-pub fn empty_sum<S: Sum + Total<crate::reduction::Sum>>() -> S {
+pub fn empty_sum<S: Sum>() -> S {
     core::iter::empty::<S>().sum()
 }
 
@@ -200,7 +214,7 @@ pub fn sum<S: Sum>(total: S, item: impl Operand<S>) -> S {
 
 /// The product of nothing.
 #[inline(always)]
-pub fn empty_product<P: Product + Total<crate::reduction::Product>>() -> P {
+pub fn empty_product<P: Product>() -> P {
     core::iter::empty::<P>().product()
 }
 

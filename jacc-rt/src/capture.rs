@@ -9,7 +9,7 @@ use jacc_kernels::reduction::{AnyOperator, Custom, Generic, Operator, Reduction,
 use jacc_kernels::{Captured, Element, Length, Pointee, Shareable, TypeOf};
 
 use crate::analysis::shape::Leaf;
-use crate::data::{Container, Indexer, Operand};
+use crate::data::{Container, ContainerMut, Indexer, Operand};
 use crate::leaf::Integer;
 
 /// A value whose type is in question.
@@ -45,7 +45,7 @@ macro_rules! choices {
         /// The traits, without their names.
         pub mod choices {
             pub use super::{$($($trait as _,)+)* ReduceCustom as _, ReducePrimitive as _};
-            pub use super::Reborrow as _;
+            pub use super::{NoWrite as _, NoWriteBehindReference as _, Reborrow as _, WriteArray as _};
             pub use crate::ContainerMut as _;
         }
     };
@@ -177,6 +177,42 @@ impl<Op: AnyOperator, T> ReduceCustom<Op, T> for Probe<'_, (TypeOf<Op>, &T)> {
         seed(self.0.1)
     }
 }
+
+/// What a loop that may be left in order writes by index. Autoref picks among its three choices.
+pub struct Written<'a, T: ?Sized>(pub &'a mut T);
+
+/// The first choice for it.
+pub trait WriteArray<'a, C: ContainerMut + ?Sized> {
+    /// The array and its stand-in.
+    fn __jacc_try_write(self) -> (Operand<'a>, C::Indexer);
+}
+
+impl<'a, C: ContainerMut + ?Sized> WriteArray<'a, C> for Written<'a, C> {
+    #[inline]
+    fn __jacc_try_write(self) -> (Operand<'a>, C::Indexer) {
+        self.0.__jacc_write()
+    }
+}
+
+/// The second.
+pub trait NoWriteBehindReference<T: ?Sized> {
+    /// What makes the launch decline.
+    fn __jacc_try_write(&self) -> (Operand<'static>, Unusable<T>) {
+        (Operand::absent(), Unusable::NEW)
+    }
+}
+
+impl<T: ?Sized> NoWriteBehindReference<T> for Written<'_, &mut T> {}
+
+/// The last.
+pub trait NoWrite<T: ?Sized> {
+    /// What makes the launch decline.
+    fn __jacc_try_write(&mut self) -> (Operand<'static>, Unusable<T>) {
+        (Operand::absent(), Unusable::NEW)
+    }
+}
+
+impl<T: ?Sized> NoWrite<T> for Written<'_, T> {}
 
 /// Borrows a place mutably, or reborrows it if it is a mutable reference, and never derefs further.
 pub trait Reborrow {

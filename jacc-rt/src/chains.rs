@@ -32,18 +32,22 @@ pub fn room<T>(items: &mut Vec<T>, count: usize) -> &mut [MaybeUninit<T>] {
     message = "a parallel loop cannot collect into `{Self}`",
     label = "collect into a `Vec`, a boxed slice or an `acc::Array`, and convert that"
 )]
-pub trait Collection {}
+pub trait Collection: Sized {
+    #[doc(hidden)]
+    fn __jacc_checked(self) -> Self {
+        self
+    }
+}
 
+#[diagnostic::do_not_recommend]
 impl<T> Collection for Vec<T> {}
+#[diagnostic::do_not_recommend]
 impl<T> Collection for Box<[T]> {}
+#[diagnostic::do_not_recommend]
 impl<T> Collection for crate::Array<T> {}
 #[cfg(feature = "ndarray")]
+#[diagnostic::do_not_recommend]
 impl<T> Collection for ndarray::Array1<T> {}
-
-/// The result of a `collect()`.
-pub fn collect<C: Collection + FromIterator<T>, T>(items: Vec<T>) -> C {
-    items.into_iter().collect()
-}
 
 /// What is left for the plain loop, once launches have `done` so many items.
 pub fn skip<I: IntoIterator>(done: usize, items: I) -> Skip<I::IntoIter> {

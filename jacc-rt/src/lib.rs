@@ -26,7 +26,7 @@ mod settings;
 mod site;
 
 pub use analysis::shape;
-pub use chains::{collect, room, segments, skip};
+pub use chains::{Collection, room, segments, skip};
 pub use data::{
     Array, Container, ContainerMut, Guard, Operand as ArrayOperand, read, swap, swap_referents,
 };

@@ -1,6 +1,7 @@
 //! Loops whose dependence shows only at launch, and which so run in order on the host.
 
 use conform::conform;
+use jacc::acc;
 
 use crate::numbers;
 
@@ -164,8 +165,6 @@ fn fields_behind_a_deref() -> Vec<i32> {
 
 #[conform]
 fn a_type_parameter_that_is_no_primitive() -> std::time::Duration {
-    use jacc::acc;
-
     #[acc::parallel]
     fn sum<T: Copy + Send + Sync + std::ops::AddAssign>(mut sum: T, terms: &[T]) -> T {
         for &term in terms {

@@ -54,14 +54,16 @@ pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr, is_receiver: bo
     let arguments = quote_spanned!(brackets=> (#views.#kind(#view, #checked), #index));
     let found = quote_spanned!(span=> (#views).named(&#indexer, #name).#select #arguments);
 
-    let private = private();
     let mutable = (access.effect != Effect::Read).then(|| quote!(mut));
     let has_separate_fields = facts.accesses_to(access.array).any(|other| other.separate_field);
     let (before, after) =
         if has_separate_fields { (&fields[..], &[][..]) } else { (&[][..], &fields[..]) };
     match role {
         _ if access.form == Form::Bounds => {
-            quote!(#private::intrinsic::type_at(unsafe { &raw const (*#found.address()) #(#rows)* }))
+            // SAFETY: it only takes an address, and the rows are fixed arrays.
+            let address = quote!(unsafe { &raw const (*#found.address()) #(#rows)* });
+            let private = private_at(span);
+            quote_spanned!(span=> #private::intrinsic::type_at(#address))
         }
         Role::Atomic | Role::Accumulated if access.is_use() => {
             quote!(&raw mut (*#found.address()) #(#rows)* #(#fields)*)

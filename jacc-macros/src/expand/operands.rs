@@ -32,7 +32,10 @@ impl Code<'_> {
             return self.before.extend(quote!(let #operand = #private::ArrayOperand::scanned::<#private::#operator, _>(&mut #place);));
         }
         let is_written = facts.is_written(array);
-        if is_written {
+        if is_written && self.is_tentative() {
+            let written = quote_spanned!(span=> #private::Written(#on_host.__jacc_reborrow()));
+            self.before.extend(quote!(let (mut #operand, #indexer) = #written.__jacc_try_write();));
+        } else if is_written {
             let ty = bounds::type_of(&quote!(*#operand), span);
             let gates = ["Container", "ContainerMut"].map(|bound| bounds::gate(bound, &ty, span));
             let reborrowed = quote_spanned!(span=> #on_host.__jacc_reborrow());

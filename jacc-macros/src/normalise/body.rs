@@ -8,7 +8,8 @@ use super::inline::declares_any;
 use super::item::{Item, located, located_between};
 use super::slice::Slice;
 use super::{Meaning, Normaliser, build, is_plain_range, stages};
-use crate::syntax::variables::Holds;
+use crate::syntax::directive::Manner;
+use crate::syntax::variables::{Holds, Kind};
 use crate::syntax::{
     Name, Place, asks_shape, assigned, block_of, contains, free_names, literal, measured, methods,
     spell_out,
@@ -91,6 +92,9 @@ impl VisitMut for Normaliser<'_> {
             }),
             _ => {
                 self.note_assignment(expr);
+                if self.clauses.manner == Manner::Kernels && self.appends_text(expr) {
+                    self.errors.at(&expr, "this is no reduction");
+                }
                 visit_mut::visit_expr_mut(self, expr);
             }
         }
@@ -378,6 +382,22 @@ impl Normaliser<'_> {
         let place = changed.and_then(Place::assigned_by).and_then(|place| self.resolved(place));
         let is_serial = self.is_serial();
         self.wanted_cells.extend(place.filter(|_| is_serial));
+    }
+
+    /// Whether it looks like `string += …`, which rustc would reject as a sum.
+    fn appends_text(&self, expr: &Expr) -> bool {
+        let Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::AddAssign(_), right, .. }) = expr
+        else {
+            return false;
+        };
+        let Some(place) = Place::assigned_by(left).and_then(|place| self.resolved(place)) else {
+            return false;
+        };
+        matches!(self.around.kind_of(&place), Kind::Named(name, _) if name == "String")
+            || matches!(
+                **right,
+                Expr::Reference(_) | Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. })
+            )
     }
 
     pub(super) fn is_cell(&self, place: &Place) -> bool {

@@ -164,7 +164,17 @@ impl Normaliser<'_> {
                 return Chain { count, source: Source::Range { start, end, nth } };
             }
             Expr::Reference(reference) => {
-                return self.elements(&mut reference.expr, reference.mutability.is_some());
+                let array = match &mut *reference.expr {
+                    Expr::Unary(reborrowed)
+                        if self
+                            .outer_place(&reborrowed.expr)
+                            .is_some_and(|place| self.is_known_array(&place)) =>
+                    {
+                        &mut reborrowed.expr
+                    }
+                    array => array,
+                };
+                return self.elements(array, reference.mutability.is_some());
             }
             Expr::Call(call) => {
                 let first = self.chain(&mut call.args[0]);

@@ -103,7 +103,7 @@ impl Normaliser<'_> {
     fn declare_type(&mut self, ty: &Type, item: &mut Item) {
         let span = ty.span();
         let check = |referent: &Type, actual| {
-            let mut call: syn::ExprCall = syn::parse_quote_spanned!(span=> ::jacc::__private::intrinsic::declared::<#referent, _>());
+            let mut call: syn::ExprCall = syn::parse_quote_spanned!(span=> ::jacc::__private::intrinsic::RefersTo::<#referent, _>::declared());
             call.args.push(actual);
             Expr::Call(call)
         };

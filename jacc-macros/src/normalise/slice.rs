@@ -135,8 +135,9 @@ impl Normaliser<'_> {
                     writes,
                     build::parenthesized(span, build::take(expr)),
                 );
-                *expr = self.keep(borrowed, None);
-                let name = Name::of(expr).expect("what is kept has a name");
+                let kept = self.keep(borrowed, None);
+                let name = Name::of(&kept).expect("what is kept has a name");
+                *expr = parse_quote!((*#kept));
                 self.whole(name.into(), writes)
             }
         }

@@ -61,6 +61,10 @@ pub fn terminal(call: &ExprMethodCall, is_mutable: IsMutable) -> syn::Result<Ter
         let ty = call.turbofish.iter().flat_map(|list| list.args.first());
         parse_quote!(let mut #total #(: #ty)* = #start;)
     };
+    let checked = |bound: &str, value: Expr| -> Expr {
+        let bound = Ident::new(bound, span);
+        parse_quote_spanned!(span=> ::jacc::__private::bounds::#bound::__jacc_checked(#value))
+    };
     match &*method {
         "for_each" => {
             body.extend(statements(applied(&call.args[0], build::name(&last))));
@@ -87,20 +91,27 @@ pub fn terminal(call: &ExprMethodCall, is_mutable: IsMutable) -> syn::Result<Ter
                 return Err(syn::Error::new(filter.method.span(), message));
             }
             let (room, position) = (build::fresh("room"), build::fresh("position"));
-            let ty = call.turbofish.iter().flat_map(|list| list.args.first());
+            let turbofish = &call.turbofish;
             before.push(parse_quote!(let mut #total = ::std::vec::Vec::new();));
             body.push(parse_quote!(#total.push(#last);));
-            value = Some(
-                parse_quote_spanned!(span=> ::jacc::__private::collect #(::<#ty, _>)* (#total)),
-            );
+            value = Some(checked(
+                "Collection",
+                parse_quote_spanned!(span=> ::core::iter::IntoIterator::into_iter(#total).collect #turbofish()),
+            ));
             let at = Ident::new(&room.to_string(), room.span().located_at(span));
             let stored = Intrinsic::Collected.call(span, [build::name(&last)]);
             let store = build::statement(build::assign(parse_quote!(#at[#position]), stored));
             collected = Some(Collected { items: total, room, position, store });
         }
         _ => {
-            before.push(declared(intrinsic::call(&format!("empty_{method}"), None, span, [])));
-            let step = if method == "sum" { Intrinsic::Sum } else { Intrinsic::Product };
+            let (step, bound) = match &*method {
+                "sum" => (Intrinsic::Sum, "Addable"),
+                _ => (Intrinsic::Product, "Multipliable"),
+            };
+            before.push(declared(checked(
+                bound,
+                intrinsic::call(&format!("empty_{method}"), None, span, []),
+            )));
             let step = step.call(span, [build::name(&total), build::name(&last)]);
             body.push(build::statement(build::assign(build::name(&located), step)));
         }

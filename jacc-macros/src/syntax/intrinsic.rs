@@ -81,6 +81,7 @@ pub fn of(expr: &Expr) -> Option<(Intrinsic, Vec<&Expr>)> {
     let Expr::Path(function) = &**func else { return None };
     let mut segments = function.path.segments.iter().rev().map(|segment| &segment.ident);
     let name = segments.next()?;
+    let mut segments = segments.skip_while(|segment| *segment == "RefersTo");
     if segments.next()? != "intrinsic" || segments.next()? != "__private" {
         return None;
     }

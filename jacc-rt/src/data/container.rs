@@ -280,7 +280,7 @@ macro_rules! references {
         }
     )*};
 }
-references!(&C, &mut C);
+references!(&C, &mut C, std::rc::Rc<C>, std::sync::Arc<C>);
 
 #[diagnostic::do_not_recommend]
 impl<C: ContainerMut + ?Sized> ContainerMut for &mut C {

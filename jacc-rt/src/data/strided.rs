@@ -34,6 +34,7 @@ macro_rules! containers {
     ($($type:ty: borrowed = $borrowed:literal;)*) => {$(
         impl<T, const RANK: usize> Sealed for $type {}
 
+        #[diagnostic::do_not_recommend]
         impl<T, const RANK: usize> Container for $type
         where
             Axes<RANK>: Dimension,
@@ -63,6 +64,7 @@ containers! {
 // Not `ArcArray`, whose first write may give it other memory and other strides.
 macro_rules! mutable_containers {
     ($($type:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T, const RANK: usize> ContainerMut for $type
         where
             Axes<RANK>: Dimension,

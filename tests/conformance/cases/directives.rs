@@ -1,6 +1,7 @@
 //! `kernels`, `serial`, and the clauses that say what a loop does with its variables.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
 
 use conform::conform;
 use jacc::acc;
@@ -190,4 +191,27 @@ fn a_scan_over_chunks_and_a_private_copy_of_each() -> (Vec<i64>, i64) {
         sum += own;
     }
     (values, sum)
+}
+
+#[conform]
+fn kernels_leaves_other_containers_alone() -> (VecDeque<i64>, Vec<i64>, String) {
+    #[acc::kernels]
+    fn run(queue: &mut VecDeque<i64>, a: &mut [i64], shared: Rc<Vec<i64>>, text: &mut String) {
+        let mut own = queue.clone();
+        for i in 0..9 {
+            own[i] += 1;
+        }
+        for i in 0..9 {
+            queue[i] = own[8 - i];
+        }
+        for i in 0..9 {
+            a[i] += shared[i];
+        }
+        for i in 0..9 {
+            *text += if a[i] > 0 { "+" } else { "-" };
+        }
+    }
+    let (mut queue, mut a, mut text) = (numbers(9).into(), numbers(9), String::new());
+    run(&mut queue, &mut a, numbers(10).into(), &mut text);
+    (queue, a, text)
 }

@@ -320,3 +320,18 @@ fn a_range_too_long_to_count_is_not_reversed() {
         *out = k;
     }
 }
+
+#[conform]
+fn reborrows_and_shared_pointers() -> Vec<i32> {
+    let (mut a, mut b) = (numbers::<i32>(40), numbers::<i32>(41).into_boxed_slice());
+    let (view, shared): (&mut [i32], std::sync::Arc<[i32]>) = (&mut a, numbers(42).into());
+    #[acc::parallel]
+    for (a, b) in std::iter::zip(&mut *view, &*b) {
+        *a += b;
+    }
+    #[acc::parallel]
+    for (i, (b, a)) in std::iter::zip(&mut *b, &*view).enumerate() {
+        *b += a * shared[i + 1];
+    }
+    b.into()
+}

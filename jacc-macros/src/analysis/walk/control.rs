@@ -9,6 +9,7 @@ use crate::analysis::facts::{Edit, InnerLoop};
 use crate::analysis::flow::FrameKind;
 use crate::analysis::ir::{Condition, Index};
 use crate::analysis::symbolic::Local;
+use crate::syntax::directive::Manner;
 
 /// This is `jacc_rt::shape::MAX_DEPTH`.
 const MAX_DEPTH: usize = 12;
@@ -164,6 +165,9 @@ impl Walker<'_> {
     pub(super) fn jump(&mut self, expr: &Expr, label: Option<&syn::Lifetime>) {
         let breaks = matches!(expr, Expr::Break(_));
         match self.flow.jump(label, breaks) {
+            None | Some(0) if self.clauses.manner == Manner::Serial => {
+                self.errors.at(expr, "a serial block runs to its end on the device; set a flag in it, and test that afterwards")
+            }
             None => self.refuse_exit(expr),
             Some(0) if breaks => self.refuse_exit(expr),
             Some(frame) => {
