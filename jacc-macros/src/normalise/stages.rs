@@ -116,12 +116,15 @@ pub fn terminal(call: &ExprMethodCall, is_mutable: IsMutable) -> syn::Result<Ter
             body.push(build::statement(build::assign(build::name(&located), step)));
         }
     }
-    let nest = build::for_loop(
+    let mut nest = build::for_loop(
         Span::mixed_site().located_at(span),
         build::binding(&item),
         source.clone(),
         body,
     );
+    if method == "fold" {
+        nest.attrs.push(parse_quote!(#[allow(clippy::assign_op_pattern)]));
+    }
     Ok(Terminal { before, nest, value, collected })
 }
 

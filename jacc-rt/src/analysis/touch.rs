@@ -46,7 +46,7 @@ impl Instance {
         // With no index, it is the whole array.
         let (mut axes, mut checked) =
             (layout.outer_axes(), access.index.first().map(|_| access.checked));
-        if let ([index], 2..) = (&access.index[..], axes.len()) {
+        if let ([index], 2..) = (access.index, axes.len()) {
             match layout.merged_axis() {
                 Some(merged) => axes = vec![merged],
                 // Only `iter()` gives a known number for several axes, and keeps it in bounds.
