@@ -43,17 +43,33 @@ impl Sharing {
 // Without `#[inline]`, rustc would reuse an upstream crate's instantiation, unseen by the pass.
 #[inline]
 pub fn describe<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>() {
+    describe_form::<S, F, R, DEPTH, VIEWS>(thread::<S, F, R, DEPTH, VIEWS> as *const (), false);
+}
+
+/// Describes the form of a kernel whose entry calls `thread`.
+#[inline(always)]
+pub(crate) fn describe_form<
+    S: Site,
+    F: Body<R, DEPTH>,
+    R: Partial,
+    const DEPTH: usize,
+    const VIEWS: usize,
+>(
+    thread: *const (),
+    for_teams: bool,
+) {
+    let key = Kernel::<S, F, R, DEPTH, VIEWS>::key();
     marker::kernel(
-        Kernel::<S, F, R, DEPTH, VIEWS>::key(),
+        if for_teams { !key } else { key },
         S::LOCATION.as_ptr(),
         S::LOCATION.len(),
         size_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
         align_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
         size_of::<R>(),
-        thread::<S, F, R, DEPTH, VIEWS> as *const (),
+        thread,
         combine::<R> as *const (),
         S::FAST_MATH,
-        false,
+        for_teams,
         S::TENTATIVE,
     );
 }
@@ -189,7 +205,7 @@ pub(crate) fn unflatten<const DEPTH: usize>(outer: &[Extent], flat: i64) -> [i64
 }
 
 #[inline]
-pub(crate) extern "C" fn combine<R: Partial>(partial: &mut R, other: &R) {
+extern "C" fn combine<R: Partial>(partial: &mut R, other: &R) {
     partial.combine(*other);
 }
 

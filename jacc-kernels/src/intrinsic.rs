@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 use core::ops::{Add, Mul};
 
 use crate::reduction::Operand;
-use crate::{LoopVariable, TypeOf, marker};
+use crate::{LoopVariable, TypeOf};
 
 /// As long as any slice, so that std itself can check an argument and word the panic.
 const NOTHINGS: &[()] = &[(); usize::MAX];
@@ -29,8 +29,9 @@ pub fn span(start: usize, len: usize) -> Span {
 #[inline(always)]
 #[track_caller]
 pub fn below<const CHECKED: bool>(index: usize, len: usize) -> usize {
-    if CHECKED && index >= len {
-        marker::out_of_bounds(index, len);
+    if CHECKED {
+        // Not `marker::out_of_bounds`: the runtime would not wait for that failure.
+        NOTHINGS[..len][index]
     }
     index
 }

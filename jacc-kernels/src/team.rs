@@ -5,9 +5,9 @@
 //! first lane runs the whole body, with their total in place of the inner loop. So the shuffles
 //! stand in no Rust code, and a lane that panics still takes part in them.
 
-use crate::entry::{combine, unflatten};
+use crate::entry::{describe_form, unflatten};
 use crate::reduction::Partial;
-use crate::{Body, Kernel, Parameters, Point, Site, Views, Worker, marker};
+use crate::{Body, Kernel, Parameters, Point, Site, Views, Worker};
 
 /// What the thread that runs a body does about the reductions in its inner loops.
 #[derive(Clone, Copy)]
@@ -49,19 +49,7 @@ pub fn key<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIE
 /// As [`crate::describe`].
 #[inline]
 fn describe<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>() {
-    marker::kernel(
-        !Kernel::<S, F, R, DEPTH, VIEWS>::key(),
-        S::LOCATION.as_ptr(),
-        S::LOCATION.len(),
-        size_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
-        align_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
-        size_of::<R>(),
-        step::<S, F, R, DEPTH, VIEWS> as *const (),
-        combine::<R> as *const (),
-        S::FAST_MATH,
-        true,
-        S::TENTATIVE,
-    );
+    describe_form::<S, F, R, DEPTH, VIEWS>(step::<S, F, R, DEPTH, VIEWS> as *const (), true);
 }
 
 /// Runs one phase of the `iteration`-th iteration. [`START`] instead seeds `partial`, and leaves

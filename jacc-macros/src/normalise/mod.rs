@@ -9,6 +9,8 @@ mod atomic;
 mod body;
 pub mod build;
 mod chain;
+mod closures;
+mod exclusive;
 pub mod inline;
 mod item;
 mod scan;
