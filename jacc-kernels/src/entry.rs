@@ -7,7 +7,7 @@ use core::hint::select_unpredictable;
 
 use crate::indexer::Elements;
 use crate::reduction::Partial;
-use crate::{Body, Done, Extent, Kernel, Point, RawView, Site, Views, Worker, marker};
+use crate::{Body, Done, Extent, Kernel, Point, RawView, Site, Views, Worker};
 
 /// The first argument of a kernel on a GPU.
 #[repr(C)]
@@ -39,39 +39,33 @@ impl Sharing {
     pub const NONE: Self = Sharing { run: 1, copy_mask: 0, summing: false };
 }
 
+/// Describes the form of a kernel whose entry calls `$thread`. As a function, it would leave a call
+/// of the marker whose arguments are not constants.
+macro_rules! describe_form {
+    ($thread:ident, for_teams = $for_teams:literal) => {
+        let key = Kernel::<S, F, R, DEPTH, VIEWS>::key();
+        $crate::marker::kernel(
+            if $for_teams { !key } else { key },
+            S::LOCATION.as_ptr(),
+            S::LOCATION.len(),
+            size_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
+            align_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
+            size_of::<R>(),
+            $thread::<S, F, R, DEPTH, VIEWS> as *const (),
+            $crate::entry::combine::<R> as *const (),
+            S::FAST_MATH,
+            $for_teams,
+            S::TENTATIVE,
+        );
+    };
+}
+pub(crate) use describe_form;
+
 /// Shows a kernel to the device pass, which looks for this function. Nothing calls it.
 // Without `#[inline]`, rustc would reuse an upstream crate's instantiation, unseen by the pass.
 #[inline]
 pub fn describe<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>() {
-    describe_form::<S, F, R, DEPTH, VIEWS>(thread::<S, F, R, DEPTH, VIEWS> as *const (), false);
-}
-
-/// Describes the form of a kernel whose entry calls `thread`.
-#[inline(always)]
-pub(crate) fn describe_form<
-    S: Site,
-    F: Body<R, DEPTH>,
-    R: Partial,
-    const DEPTH: usize,
-    const VIEWS: usize,
->(
-    thread: *const (),
-    for_teams: bool,
-) {
-    let key = Kernel::<S, F, R, DEPTH, VIEWS>::key();
-    marker::kernel(
-        if for_teams { !key } else { key },
-        S::LOCATION.as_ptr(),
-        S::LOCATION.len(),
-        size_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
-        align_of::<Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>>(),
-        size_of::<R>(),
-        thread,
-        combine::<R> as *const (),
-        S::FAST_MATH,
-        for_teams,
-        S::TENTATIVE,
-    );
+    describe_form!(thread, for_teams = false);
 }
 
 /// Runs the iterations of the thread at `(x, y, z)` in a grid of `width * height * depth` threads.
@@ -205,7 +199,7 @@ pub(crate) fn unflatten<const DEPTH: usize>(outer: &[Extent], flat: i64) -> [i64
 }
 
 #[inline]
-extern "C" fn combine<R: Partial>(partial: &mut R, other: &R) {
+pub(crate) extern "C" fn combine<R: Partial>(partial: &mut R, other: &R) {
     partial.combine(*other);
 }
 
