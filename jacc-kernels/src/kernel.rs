@@ -104,8 +104,8 @@ pub trait Site {
     const BATCH: u32;
     /// Whether each thread must run consecutive iterations, whatever its results are.
     const ORDERED: bool = false;
-    /// Whether the innermost loop runs from the end of its arrays to their start.
-    const BACKWARDS: bool = false;
+    /// A bit for each level, from the outermost, that runs from the end of its arrays to their start.
+    const BACKWARDS: u32 = 0;
     /// Whether a GPU may trade accuracy for speed.
     const FAST_MATH: bool = false;
     /// Whether the body has an inner loop for a [`team`](crate::team) to share.

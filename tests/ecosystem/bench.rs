@@ -4,7 +4,7 @@
 #[allow(clippy::needless_range_loop, reason = "index loops are the subject")]
 mod forms;
 
-use forms::race::{Spread, race};
+use forms::race::race;
 use forms::{DOTS, Form, SHARED, STENCILS, WIDTH};
 
 const ROWS: [usize; 3] = [13, 211, 16_001];
@@ -27,8 +27,10 @@ fn main() {
     }
 }
 
+/// Where an array lies in memory changes a loop's speed, so the two take turns to allocate first.
 fn ratio(form: &Form, plain: &Form, rows: usize) -> String {
-    let outcome = race(&mut *(form.with_rows)(rows), &mut *(plain.with_rows)(rows), 1e-11);
-    let Spread { low, median, high } = outcome.ratio;
-    format!("{median:.2} ({low:.2}–{high:.2})")
+    let speed = |first: &Form, second: &Form| {
+        race(&mut *(first.with_rows)(rows), &mut *(second.with_rows)(rows), 1e-11).ratio.median
+    };
+    format!("{:.2}", (speed(form, plain) / speed(plain, form)).sqrt())
 }

@@ -19,7 +19,7 @@ mod walk;
 
 pub use facts::{Access, Edit, Facts, Form, Node, Reduction, ReductionKind, Scalars};
 pub use inner::MarkedLoop;
-use ir::{Bounds, Index, Role};
+use ir::{Bounds, Effect, Index, Role};
 pub use nest::Level;
 use polynomial::Polynomial;
 pub use symbolic::{Capture, Leaf};
@@ -129,12 +129,14 @@ impl ParallelLoop {
     }
 
     /// See `jacc_kernels::Site::BACKWARDS`.
-    pub fn runs_backwards(&self) -> bool {
-        let step = |access: &Access| {
-            Polynomial::of(&access.flattened())?.slope(self.levels.len()).literal()
+    pub fn backward_levels(&self) -> u32 {
+        let writes = self.facts.accesses.iter().filter(|access| access.effect != Effect::Read);
+        let indices: Vec<_> =
+            writes.filter_map(|write| Polynomial::of(&write.flattened())).collect();
+        let descends = |&level: &usize| {
+            !indices.is_empty() && indices.iter().all(|index| index.slope(level).looks_negative())
         };
-        let steps: Vec<_> = self.facts.accesses.iter().filter_map(step).collect();
-        steps.contains(&-1) && !steps.contains(&1)
+        (0..=self.levels.len()).filter(descends).map(|level| 1 << level).sum()
     }
 
     /// See `jacc_kernels::Site::BATCH`.

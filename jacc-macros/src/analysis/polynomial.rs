@@ -35,6 +35,11 @@ impl Polynomial {
         )
     }
 
+    /// Whether it is below zero when its factors are above.
+    pub fn looks_negative(&self) -> bool {
+        !self.0.is_empty() && self.0.values().all(|&coefficient| coefficient < 0)
+    }
+
     fn expand(index: &Index, keeps_casts: bool) -> Option<Self> {
         let of = |index: &Index| Self::expand(index, keeps_casts);
         let polynomial = match index {

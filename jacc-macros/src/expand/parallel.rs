@@ -78,7 +78,7 @@ impl Code<'_> {
             ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel, #refusal, &#hint_values)
         );
         let (batch, backwards, tentative) =
-            (analysed.batch(), analysed.runs_backwards(), self.is_tentative());
+            (analysed.batch(), analysed.backward_levels(), self.is_tentative());
         let ordered = (0..analysed.facts.arrays.len())
             .any(|array| matches!(analysed.role(array), Role::Private | Role::Scanned));
         // It lets `forbid(unsafe_code)` see the user's promise.
@@ -92,7 +92,7 @@ impl Code<'_> {
             impl #private::Site for __JaccSite {
                 const LOCATION: &'static str = #location;
                 const BATCH: u32 = #batch;
-                const BACKWARDS: bool = #backwards;
+                const BACKWARDS: u32 = #backwards;
                 const ORDERED: bool = #ordered;
                 const TENTATIVE: bool = #tentative;
                 #constants

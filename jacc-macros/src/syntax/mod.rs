@@ -198,6 +198,11 @@ pub fn might_change(expr: &Expr, name: &Name) -> bool {
     })
 }
 
+/// Whether it names a primitive number, or `bool`.
+pub fn is_number(ty: &Ident) -> bool {
+    INTEGER_TYPES.iter().chain(&["f32", "f64", "bool"]).any(|known| ty == known)
+}
+
 /// Whether a pattern has a `ref mut`.
 pub fn lends_mutably(pattern: &syn::Pat) -> bool {
     bindings(pattern).iter().any(|binding| binding.by_ref.is_some() && binding.mutability.is_some())

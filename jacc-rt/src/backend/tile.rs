@@ -57,31 +57,15 @@ unsafe fn walk<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const
 ) -> R {
     // SAFETY: the caller vouches for the views.
     let views = unsafe { Views::new(views, false, worker) };
-    let row = space[DEPTH - 1];
-    let mut point = space.map(|extent| extent.start);
     let is_ordered = Kernel::<S, F, R, DEPTH, VIEWS>::is_ordered();
-    if const { size_of::<R>() == 0 } || is_ordered {
-        let mut partial = kernel.seed;
-        partial.enter(views);
-        loop {
-            // Vectors then need no reversing.
-            if const { S::BACKWARDS } && worker.unordered && !is_ordered {
-                for value in (row.start..row.end).rev() {
-                    point[DEPTH - 1] = value;
-                    (kernel.body)(Point(point), views, &mut partial);
-                }
-            } else {
-                for value in row.start..row.end {
-                    point[DEPTH - 1] = value;
-                    (kernel.body)(Point(point), views, &mut partial);
-                }
-            }
-            if !advance(&mut point[..DEPTH - 1], space) {
-                partial.leave(views);
-                return partial;
-            }
-        }
+    // LLVM's checks for overlap send a nest that descends to its scalar loop.
+    if const { S::BACKWARDS != 0 && size_of::<R>() == 0 } && worker.unordered && !is_ordered {
+        return in_order(kernel, space, views, S::BACKWARDS);
     }
+    if const { size_of::<R>() == 0 } || is_ordered {
+        return in_order(kernel, space, views, 0);
+    }
+    let (row, mut point) = (space[DEPTH - 1], space.map(|extent| extent.start));
     let mut lanes = Lanes::new(kernel.seed, row.count() as usize);
     loop {
         let mut first = row.start;
@@ -98,6 +82,35 @@ unsafe fn walk<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const
         }
         if !advance(&mut point[..DEPTH - 1], space) {
             return lanes.total();
+        }
+    }
+}
+
+/// Runs the iterations one after another, but from the end of each level with a bit in `mirrored`.
+#[inline(always)]
+fn in_order<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize>(
+    kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
+    space: &[Extent; DEPTH],
+    views: Views,
+    mirrored: u32,
+) -> R {
+    let (row, mut point) = (space[DEPTH - 1], space.map(|extent| extent.start));
+    let mut partial = kernel.seed;
+    partial.enter(views);
+    loop {
+        for value in row.start..row.end {
+            point[DEPTH - 1] = value;
+            let mut seen = point;
+            for level in 0..if mirrored == 0 { 0 } else { DEPTH } {
+                if mirrored >> level & 1 != 0 {
+                    seen[level] = space[level].start + (space[level].end - 1 - point[level]);
+                }
+            }
+            (kernel.body)(Point(seen), views, &mut partial);
+        }
+        if !advance(&mut point[..DEPTH - 1], space) {
+            partial.leave(views);
+            return partial;
         }
     }
 }

@@ -69,6 +69,7 @@ macro_rules! flat {
 
 pub const STENCILS: &[Form] = &[
     flat!("indices", indices),
+    flat!("indices again", indices),
     flat!("rev", backwards),
     flat!("chunks, windows", iterators),
     flat!("for_each", for_each),

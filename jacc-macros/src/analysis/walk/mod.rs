@@ -16,7 +16,7 @@ use super::ir::{Condition, Effect, Index};
 use super::symbolic::{Capture, Leaf, Local, Scope};
 use crate::normalise::Surroundings;
 use crate::syntax::directive::LoopClauses;
-use crate::syntax::{Errors, assigns, intrinsic, macros, measured};
+use crate::syntax::{Errors, assigns, intrinsic, is_number, macros, measured};
 
 struct Walker<'a> {
     around: Surroundings<'a>,
@@ -179,7 +179,7 @@ impl<'a> Visit<'a> for Walker<'_> {
             Expr::Call(call) => match macros::opened(call) {
                 Some(mac) => self.macro_call(mac, call),
                 None => {
-                    self.facts.open_ends += 1;
+                    self.facts.open_ends += usize::from(!is_of_a_number(&call.func));
                     visit::visit_expr(self, expr);
                 }
             },
@@ -248,6 +248,11 @@ impl<'a> Visit<'a> for Walker<'_> {
     fn visit_expr_const(&mut self, _: &'a syn::ExprConst) {}
     fn visit_attribute(&mut self, _: &'a syn::Attribute) {}
     fn visit_path(&mut self, _: &'a syn::Path) {}
+}
+
+/// Whether a function is one such as `u64::from` or `f64::max`.
+fn is_of_a_number(function: &Expr) -> bool {
+    matches!(function, Expr::Path(function) if function.path.segments.len() == 2 && is_number(&function.path.segments[0].ident))
 }
 
 /// The macro that a statement consists of, if nothing is known of it.

@@ -13,7 +13,7 @@ use crate::syntax::macros::{self, Known};
 use crate::syntax::methods::is_numeric;
 use crate::syntax::update::Update;
 use crate::syntax::variables::{Holds, Kind};
-use crate::syntax::{INTEGER_TYPES, Name, measured, position_or_push};
+use crate::syntax::{Name, is_number, measured, position_or_push};
 
 impl Walker<'_> {
     /// Walks an expression that is read, changed or replaced.
@@ -104,9 +104,6 @@ impl Walker<'_> {
 
     pub(super) fn note_slice(&mut self, expr: &Expr) {
         let Some(place) = self.outer_place(expr) else { return };
-        let is_number = |name: &syn::Ident| {
-            INTEGER_TYPES.iter().chain(&["f32", "f64", "bool"]).any(|known| name == known)
-        };
         let is_reduced =
             self.scalars.reductions.iter().any(|reduction| reduction.place.overlaps(&place));
         if !is_reduced
