@@ -75,7 +75,11 @@ unsafe fn walk<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const
                 point[DEPTH - 1] = first + lane as i64;
                 // SAFETY: the lane is below the length.
                 unsafe {
-                    lanes.update(lane, |partial| (kernel.body)(Point(point), views, partial))
+                    lanes.update(
+                        lane,
+                        #[inline(always)]
+                        |partial| (kernel.body)(Point(point), views, partial),
+                    )
                 };
             }
             first += count as i64;
