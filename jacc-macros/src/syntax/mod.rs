@@ -173,29 +173,43 @@ pub fn assigned(expr: &Expr) -> Option<&Expr> {
 
 /// Whether `expr` might change the variable `name`, were that declared `mut`.
 pub fn might_change(expr: &Expr, name: &Name) -> bool {
-    contains(expr, |expr| {
-        let target = match expr {
-            Expr::Reference(reference) if reference.mutability.is_some() => &reference.expr,
-            Expr::RawAddr(address) => &address.expr,
-            Expr::MethodCall(call) if !methods::only_reads(&call.method) => &call.receiver,
-            Expr::Call(call) => &call.func,
-            Expr::Let(binding) if lends_mutably(&binding.pat) => &binding.expr,
-            Expr::Match(choice) if choice.arms.iter().any(|arm| lends_mutably(&arm.pat)) => {
-                &choice.expr
-            }
-            Expr::Macro(_) | Expr::Verbatim(_) => {
-                return helpers::mentions(expr.to_token_stream(), &|ident| {
-                    Name::new(ident) == *name
-                });
-            }
-            _ => match assigned(expr) {
-                Some(left) if root(left).is_none() => return free_names([], left).contains(name),
-                Some(left) => left,
-                None => return false,
-            },
-        };
-        root(target).as_ref() == Some(name)
-    })
+    /// Looks for `let ref mut … = name`.
+    struct Lender<'a>(&'a Name, bool);
+    impl Visit<'_> for Lender<'_> {
+        fn visit_local(&mut self, local: &syn::Local) {
+            let lent = local.init.as_ref().filter(|_| lends_mutably(&local.pat));
+            self.1 |= lent.and_then(|init| root(&init.expr)).as_ref() == Some(self.0);
+            visit::visit_local(self, local);
+        }
+    }
+    let mut lender = Lender(name, false);
+    lender.visit_expr(expr);
+    lender.1
+        || contains(expr, |expr| {
+            let target = match expr {
+                Expr::Reference(reference) if reference.mutability.is_some() => &reference.expr,
+                Expr::RawAddr(address) => &address.expr,
+                Expr::MethodCall(call) if !methods::only_reads(&call.method) => &call.receiver,
+                Expr::Call(call) => &call.func,
+                Expr::Let(binding) if lends_mutably(&binding.pat) => &binding.expr,
+                Expr::Match(choice) if choice.arms.iter().any(|arm| lends_mutably(&arm.pat)) => {
+                    &choice.expr
+                }
+                Expr::Macro(_) | Expr::Verbatim(_) => {
+                    return helpers::mentions(expr.to_token_stream(), &|ident| {
+                        Name::new(ident) == *name
+                    });
+                }
+                _ => match assigned(expr) {
+                    Some(left) if root(left).is_none() => {
+                        return free_names([], left).contains(name);
+                    }
+                    Some(left) => left,
+                    None => return false,
+                },
+            };
+            root(target).as_ref() == Some(name)
+        })
 }
 
 /// Whether it names a primitive number, or `bool`.

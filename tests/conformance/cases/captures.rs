@@ -54,6 +54,20 @@ fn closures_keep_the_copies_that_they_took() -> Vec<u64> {
 }
 
 #[conform]
+fn a_copy_goes_stale_through_a_pattern() -> Vec<usize> {
+    let mut out = vec![0; 8];
+    #[acc::parallel]
+    for i in 0..8 {
+        let mut pair = (i, 1);
+        let shifted = move |x: usize| x + pair.0;
+        let (ref mut first, step) = pair;
+        *first += 100 * step;
+        out[i] = shifted(1) + pair.0;
+    }
+    out
+}
+
+#[conform]
 fn a_serial_block_draws_from_an_outer_generator() -> (Generator, Vec<u64>) {
     let (mut generator, mut out) = (Generator(3), vec![0; 9]);
     #[acc::serial]
