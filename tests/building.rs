@@ -240,7 +240,8 @@ fn a_body_of_500_lines() {
 fn a_body_with_too_many_accesses_is_refused_before_any_code_is_made() {
     let errors =
         Project::default().compile("main", &with_lines(700), &["--emit=metadata"]).unwrap_err();
-    assert!(errors.contains(" array accesses, and the limit is 2000"), "{errors}");
+    // The first line updates an element in place, which is one access for its read and its write.
+    assert!(errors.contains("2099 array accesses, and the limit is 2000"), "{errors}");
 }
 
 /// A program that numbers the points of a nest of two iterations to a loop.

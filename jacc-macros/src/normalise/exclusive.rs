@@ -50,6 +50,9 @@ impl Normaliser<'_> {
 
     /// In a serial block, each outer variable that changes becomes an array of one element.
     pub(super) fn note_assignment(&mut self, expr: &Expr) {
+        if !self.is_serial() {
+            return;
+        }
         let changed = match expr {
             Expr::Reference(reference) if reference.mutability.is_some() => Some(&*reference.expr),
             Expr::MethodCall(call) if !methods::only_reads(&call.method) => {
@@ -66,8 +69,7 @@ impl Normaliser<'_> {
             _ => assigned(expr),
         };
         let place = changed.and_then(Place::assigned_by).and_then(|place| self.resolved(place));
-        let is_serial = self.is_serial();
-        self.wanted_cells.extend(place.filter(|_| is_serial));
+        self.wanted_cells.extend(place);
     }
 
     pub(super) fn is_cell(&self, place: &Place) -> bool {
