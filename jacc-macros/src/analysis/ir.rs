@@ -20,6 +20,8 @@ pub enum Index {
     /// A cast to the primitive integer type of this name.
     Cast(Rc<Index>, &'static str),
     Select(Rc<Condition>, Rc<Index>, Rc<Index>),
+    /// A value that only narrows down what is read. For all else it counts as unknown.
+    Loose(Rc<Index>),
 }
 
 /// The names are those of `jacc_rt::shape::Operator`.
@@ -112,6 +114,17 @@ impl Index {
         Index::Select(condition.into(), then.into(), otherwise.into()).limited()
     }
 
+    pub fn loose(self) -> Index {
+        match self {
+            Index::Unknown | Index::Loose(_) => self,
+            _ => Index::Loose(self.into()).limited(),
+        }
+    }
+
+    pub fn is_loose(&self) -> bool {
+        self.nodes().iter().any(|node| matches!(node, Index::Loose(_)))
+    }
+
     fn limited(self) -> Index {
         if self.nodes().len() > MAX_NODES { Index::Unknown } else { self }
     }
@@ -121,7 +134,7 @@ impl Index {
         let mut nodes = vec![self];
         match self {
             Index::Binary(_, a, b) => nodes.extend(a.nodes().into_iter().chain(b.nodes())),
-            Index::Cast(inner, _) => nodes.extend(inner.nodes()),
+            Index::Cast(inner, _) | Index::Loose(inner) => nodes.extend(inner.nodes()),
             Index::Select(condition, a, b) => {
                 nodes.extend([condition.nodes(), a.nodes(), b.nodes()].concat())
             }
@@ -142,7 +155,10 @@ impl Index {
         !self.nodes().iter().any(|node| {
             matches!(
                 node,
-                Index::Unknown | Index::Variable { .. } | Index::Binary(Operation::Between, ..)
+                Index::Unknown
+                    | Index::Loose(_)
+                    | Index::Variable { .. }
+                    | Index::Binary(Operation::Between, ..)
             )
         })
     }
@@ -153,6 +169,7 @@ impl Index {
             Index::Unknown | Index::Literal(_) => false,
             Index::Variable { typed, .. } => *typed,
             Index::Leaf(_) | Index::Cast(..) => true,
+            Index::Loose(inner) => inner.is_typed(),
             Index::Binary(Operation::Count | Operation::CountInclusive, ..) => true,
             Index::Binary(Operation::Like, _, typed)
             | Index::Binary(Operation::Shl | Operation::Shr, typed, _) => typed.is_typed(),
@@ -163,11 +180,11 @@ impl Index {
     /// Whether it is affine in the loop variables, or chooses among such, or lies between known bounds.
     pub fn is_piecewise_affine(&self) -> bool {
         match self {
-            Index::Unknown => false,
+            Index::Unknown | Index::Loose(_) => false,
             Index::Literal(_) | Index::Leaf(_) | Index::Variable { .. } => true,
             Index::Cast(inner, _) => inner.is_piecewise_affine(),
             Index::Select(_, a, b) => a.is_piecewise_affine() && b.is_piecewise_affine(),
-            Index::Binary(Operation::Between, ..) => true,
+            Index::Binary(Operation::Between, ..) => !self.is_loose(),
             Index::Binary(operation, a, b) => {
                 let linear = match operation {
                     Operation::Mul => a.is_invariant() || b.is_invariant(),

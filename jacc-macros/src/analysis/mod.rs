@@ -4,6 +4,7 @@
 //! It describes the loop for the launch to prove, and refuses what cannot be described.
 
 mod arrays;
+mod choices;
 mod dependence;
 mod facts;
 mod flow;

@@ -44,6 +44,7 @@ impl Polynomial {
         let of = |index: &Index| Self::expand(index, keeps_casts);
         let polynomial = match index {
             Index::Unknown | Index::Binary(Operation::Between, ..) => return None,
+            Index::Loose(_) if keeps_casts => return None,
             Index::Literal(value) => Self::default().plus(Vec::new(), *value)?,
             Index::Cast(inner, _) | Index::Binary(Operation::Like, inner, _) if !keeps_casts => {
                 of(inner)?

@@ -46,10 +46,17 @@ pub struct Capture {
 pub struct Local {
     pub value: Index,
     pub truth: Condition,
+    /// Whether it is immutable, and still awaits its value.
+    pub is_unassigned: bool,
 }
 
 impl Local {
-    pub const OPAQUE: Local = Local { value: Index::Unknown, truth: Condition::Unknown };
+    pub const OPAQUE: Local =
+        Local { value: Index::Unknown, truth: Condition::Unknown, is_unassigned: false };
+
+    pub fn of(value: Index) -> Local {
+        Local { value, ..Local::OPAQUE }
+    }
 }
 
 /// The names in scope at one point of the body.
@@ -66,7 +73,7 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    fn local(&self, name: &Name) -> Option<&Local> {
+    pub(super) fn local(&self, name: &Name) -> Option<&Local> {
         self.locals.iter().rev().find(|(own, _)| own == name).map(|(_, local)| local)
     }
 
@@ -102,6 +109,15 @@ impl Scope<'_> {
         }
     }
 
+    /// Declares the names of `let pattern;`.
+    pub fn declare(&mut self, pattern: &Pat) {
+        match pattern {
+            Pat::Type(typed) => self.declare(&typed.pat),
+            Pat::Tuple(parts) => parts.elems.iter().for_each(|part| self.declare(part)),
+            _ => self.bind(pattern, Local { is_unassigned: true, ..Local::OPAQUE }),
+        }
+    }
+
     /// Declares the names of `let pattern = value`.
     pub fn bind_to(&mut self, pattern: &Pat, value: &Expr) {
         let mut parts = Vec::new();
@@ -133,6 +149,28 @@ impl Scope<'_> {
                     parts.push((pattern, Local::OPAQUE));
                 }
             }
+            (Pat::Tuple(_), Expr::If(_) | Expr::Match(_)) => {
+                let look = |scope: &mut Self, branch: &Expr| {
+                    let mut own = Vec::new();
+                    scope.destructure(pattern, branch, &mut own);
+                    own
+                };
+                let either = |condition: Condition,
+                              a: Vec<(&'p Pat, Local)>,
+                              b: Vec<(&'p Pat, Local)>| {
+                    if !a.iter().map(|it| &raw const *it.0).eq(b.iter().map(|it| &raw const *it.0))
+                    {
+                        return vec![(pattern, Local::OPAQUE)];
+                    }
+                    let select = |((part, a), (_, b)): ((_, Local), (_, Local))| {
+                        (part, Local::of(Index::select(condition.clone(), a.value, b.value)))
+                    };
+                    a.into_iter().zip(b).map(select).collect()
+                };
+                let found = self.over_branches(value, look, either);
+                let found = found.unwrap_or_else(|| vec![(pattern, Local::OPAQUE)]).into_iter();
+                parts.extend(found.map(|(part, local)| (part, Local::of(local.value.loose()))));
+            }
             _ => match (pattern, intrinsic::of(value)) {
                 (Pat::Tuple(_), Some((Intrinsic::Typed, arguments))) => {
                     self.destructure(pattern, arguments[1], parts)
@@ -149,7 +187,7 @@ impl Scope<'_> {
                 self.at_end(&block.block, Self::local_for).unwrap_or(Local::OPAQUE)
             }
             (_, Some((Intrinsic::Typed, arguments))) => self.local_for(arguments[1]),
-            _ => Local { value: self.value(expr), truth: self.truth(expr) },
+            _ => Local { value: self.value(expr), truth: self.truth(expr), ..Local::OPAQUE },
         }
     }
 
@@ -277,6 +315,9 @@ impl Scope<'_> {
                 Index::binary(operation, self.value(&binary.left), self.value(&binary.right))
             }
             Expr::MethodCall(call) => {
+                if let Some(value) = self.bounded_call(call) {
+                    return value;
+                }
                 let operations: &[Operation] = match &*call.method.to_string() {
                     "min" => &[Operation::Min],
                     "max" => &[Operation::Max],
@@ -301,6 +342,9 @@ impl Scope<'_> {
                 self.block_value(then_branch),
                 self.value(otherwise),
             ),
+            expr @ Expr::Match(_) => self
+                .over_branches(expr, Self::value, Index::select)
+                .map_or(Index::Unknown, Index::loose),
             Expr::Block(block) if block.label.is_none() => self.block_value(&block.block),
             Expr::Unsafe(block) => self.block_value(&block.block),
             expr => intrinsic::of(expr).map_or(Index::Unknown, |(intrinsic, arguments)| {
@@ -393,12 +437,13 @@ impl Scope<'_> {
         };
         let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
         let bounds = Bounds { start: self.value(start), end: self.value(end), inclusive };
-        (bounds.start != Index::Unknown && bounds.end != Index::Unknown).then_some(bounds)
+        let is_known = |bound: &Index| *bound != Index::Unknown && !bound.is_loose();
+        (is_known(&bounds.start) && is_known(&bounds.end)).then_some(bounds)
     }
 }
 
 /// Whether a condition has a `let` in it, whose names would hide others.
-fn binds(condition: &Expr) -> bool {
+pub(super) fn binds(condition: &Expr) -> bool {
     match condition {
         Expr::Let(_) => true,
         Expr::Binary(binary) => binds(&binary.left) || binds(&binary.right),
@@ -422,6 +467,6 @@ fn integer_type(name: &str) -> Option<&'static str> {
     INTEGER_TYPES.into_iter().find(|known| *known == name)
 }
 
-fn cast_target(ty: &Type) -> Option<&'static str> {
+pub(super) fn cast_target(ty: &Type) -> Option<&'static str> {
     integer_type(&ty.to_token_stream().to_string())
 }

@@ -142,6 +142,12 @@ impl Writer {
                 let position = position_or_push(&mut self.leaves, *leaf);
                 quote!(Expr::Leaf(#position))
             }
+            Index::Loose(inner) => {
+                let was_essential = std::mem::replace(&mut self.in_essential, false);
+                let inner = self.index(inner);
+                self.in_essential = was_essential;
+                inner
+            }
             Index::Variable { depth, .. } => quote!(Expr::Variable(#depth)),
             Index::Binary(operation, left, right) => {
                 let (operation, left, right) =

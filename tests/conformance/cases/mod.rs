@@ -4,6 +4,7 @@ mod accessors;
 mod accumulations;
 mod bodies;
 mod captures;
+mod choices;
 mod conditions;
 mod device_atomics;
 mod directives;

@@ -215,6 +215,7 @@ impl<'a> Visit<'a> for Walker<'_> {
                     }
                     _ => walker.visit_stmt(statement),
                 }
+                walker.scope.settle(statement);
                 let mentions = foreign_macro(statement)
                     .map(|mac| macros::mentions(&mac.tokens))
                     .unwrap_or_default();
@@ -230,7 +231,8 @@ impl<'a> Visit<'a> for Walker<'_> {
     }
 
     fn visit_local(&mut self, local: &'a syn::Local) {
-        let Some(init) = &local.init else { return self.bind(&local.pat, Local::OPAQUE) };
+        self.refuse_macro(&local.pat);
+        let Some(init) = &local.init else { return self.scope.declare(&local.pat) };
         self.scrutinee(&init.expr, [&local.pat]);
         if let Some((_, otherwise)) = &init.diverge {
             let assigned = self.assigned.clone();
@@ -238,7 +240,6 @@ impl<'a> Visit<'a> for Walker<'_> {
             self.assigned = assigned;
         }
         self.note_slice(&init.expr);
-        self.refuse_macro(&local.pat);
         self.scope.bind_to(&local.pat, &init.expr);
     }
 
