@@ -17,6 +17,7 @@ pub use jacc_rt::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus
 /// What generated code uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use jacc_kernels::inspector::Findings;
     pub use jacc_kernels::reduction::*;
     pub use jacc_kernels::{
         Done, Kernel, Last, Length, Site, TypeOf, atomic, inner, intrinsic, math, read_only,

@@ -91,16 +91,24 @@ impl<T> Elements<T> {
     #[inline(always)]
     #[track_caller]
     pub fn element<I: SliceIndex<[T], Output = T>>(self, view: View<'_>, index: I) -> Found<'_, T> {
-        const { assert!(size_of::<I>() == size_of::<usize>()) };
-        // SAFETY: the trait is sealed, and only a `usize` selects one element.
-        let index = unsafe { *(&raw const index).cast::<usize>() };
+        let index = Self::position(index);
         view.check(index, view.len);
         Found::at(view.first::<T>().wrapping_add(index))
+    }
+
+    #[inline(always)]
+    pub(crate) fn position<I: SliceIndex<[T], Output = T>>(index: I) -> usize {
+        const { assert!(size_of::<I>() == size_of::<usize>()) };
+        // SAFETY: the trait is sealed, and only a `usize` selects one element.
+        unsafe { *(&raw const index).cast::<usize>() }
     }
 
     /// `array[start..end]`.
     #[inline(always)]
     pub fn slice(self, view: View<'_>, Span { start, len }: Span) -> Found<'_, [T]> {
+        if let Some(window) = view.window {
+            window.check_run(Span { start, len });
+        }
         Found::at(ptr::slice_from_raw_parts_mut(view.first::<T>().wrapping_add(start), len))
     }
 
@@ -134,6 +142,9 @@ pub struct Strided<T, const RANK: usize> {
 pub trait Coordinates<const RANK: usize> {
     /// How far the element is from element `[0, 0, …]`.
     fn distance<T>(self, array: Strided<T, RANK>, checked: bool) -> usize;
+
+    /// Whether it is in bounds.
+    fn fits(&self, counts: [usize; RANK]) -> bool;
 }
 
 impl<const RANK: usize> Coordinates<RANK> for [usize; RANK] {
@@ -148,6 +159,11 @@ impl<const RANK: usize> Coordinates<RANK> for [usize; RANK] {
         }
         distance
     }
+
+    #[inline(always)]
+    fn fits(&self, counts: [usize; RANK]) -> bool {
+        (0..RANK).all(|axis| self[axis] < counts[axis])
+    }
 }
 
 /// A position in the order of `iter()`, which for one axis is the index.
@@ -155,7 +171,7 @@ impl<const RANK: usize> Coordinates<RANK> for usize {
     #[inline(always)]
     #[track_caller]
     fn distance<T>(mut self, array: Strided<T, RANK>, checked: bool) -> usize {
-        assert!(!checked || self < array.counts.iter().product(), "ndarray: index out of bounds");
+        assert!(!checked || self.fits(array.counts), "ndarray: index out of bounds");
         if let Some(stride) = even_stride(array.counts.into_iter().zip(array.strides)) {
             return self.wrapping_mul(stride as usize);
         }
@@ -164,6 +180,11 @@ impl<const RANK: usize> Coordinates<RANK> for usize {
             (*coordinate, self) = (self % count.max(1), self / count.max(1));
         }
         index.distance(array, false)
+    }
+
+    #[inline(always)]
+    fn fits(&self, counts: [usize; RANK]) -> bool {
+        *self < counts.iter().product()
     }
 }
 
@@ -189,6 +210,11 @@ macro_rules! tuples {
             fn distance<T>(self, array: Strided<T, $rank>, checked: bool) -> usize {
                 <[usize; $rank]>::from(self).distance(array, checked)
             }
+
+            #[inline(always)]
+            fn fits(&self, counts: [usize; $rank]) -> bool {
+                <[usize; $rank]>::from(*self).fits(counts)
+            }
         }
     )*};
 }
@@ -211,7 +237,11 @@ impl<T, const RANK: usize> Strided<T, RANK> {
     #[inline(always)]
     #[track_caller]
     pub fn element(self, view: View<'_>, index: impl Coordinates<RANK>) -> Found<'_, T> {
-        Found::at(view.first::<T>().wrapping_add(self.offset(index, view.checked)))
+        let offset = self.offset(index, view.checked);
+        if let Some(window) = view.window {
+            window.check(offset);
+        }
+        Found::at(view.first::<T>().wrapping_add(offset))
     }
 
     /// How far an element is from the lowest address.

@@ -14,6 +14,7 @@ use crate::{LoopVariable, TypeOf};
 const NOTHINGS: &[()] = &[(); usize::MAX];
 
 /// `len` elements from `start`, which [`slice_len`] has found to be in bounds.
+#[derive(Clone, Copy)]
 pub struct Span {
     pub(crate) start: usize,
     pub(crate) len: usize,

@@ -5,6 +5,7 @@ use core::ops::{Range, RangeInclusive};
 
 use crate::marker;
 use crate::team::Role;
+use crate::window::Window;
 
 /// A type that can be moved between host and devices as bytes.
 #[diagnostic::on_unimplemented(
@@ -134,6 +135,8 @@ pub struct View<'a> {
     pub(crate) skipped: usize,
     /// False if the launch has proved the access to be in bounds.
     pub(crate) checked: bool,
+    /// Set if an inspector has found the elements that the device holds.
+    pub(crate) window: Option<Window>,
     borrow: PhantomData<&'a RawView>,
 }
 
@@ -200,10 +203,10 @@ impl<'a> Views<'a> {
     }
 
     #[inline(always)]
-    fn unmarked(self, view: usize, checked: bool) -> View<'a> {
+    pub(crate) fn unmarked(self, view: usize, checked: bool) -> View<'a> {
         // SAFETY: `new`'s caller vouches that `view` is in the table.
         let RawView { origin, len } = unsafe { *self.table.wrapping_add(view) };
-        View { origin, len, skipped: 0, checked, borrow: PhantomData }
+        View { origin, len, skipped: 0, checked, window: None, borrow: PhantomData }
     }
 }
 
@@ -217,7 +220,9 @@ impl View<'_> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn check(&self, index: usize, len: usize) {
-        if self.checked && index >= len {
+        if let Some(window) = self.window {
+            window.check(index);
+        } else if self.checked && index >= len {
             marker::out_of_bounds(index, len);
         }
     }

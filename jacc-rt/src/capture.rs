@@ -115,6 +115,10 @@ choices! {
         FieldsBehindDeref { [T: std::ops::Deref] &Probe<'a, TypeOf<T>> => bool: |_| false; }
         OwnFields { [T] Probe<'a, T> => bool: |_| true; }
     }
+    __jacc_is_plain {
+        Plain { [T: Shareable] &Probe<'a, TypeOf<T>> => bool: |_| true; }
+        NotPlain { [T] Probe<'a, T> => bool: |_| false; }
+    }
     __jacc_leaf {
         IntegerLeaf { [T: Integer] &Probe<'a, T> => Leaf: |value| value.to_leaf(); }
         NoLeaf { [T] Probe<'a, T> => Leaf: |_| None; }

@@ -15,6 +15,7 @@ mod engine;
 mod erased;
 pub mod gate;
 pub mod hints;
+mod inspect;
 pub mod interop;
 mod launch;
 mod leaf;
@@ -36,6 +37,7 @@ pub use data::{
 };
 pub use device_code::{CrateCode, Failure, FloatStyle, JACC_DEVICE_CODE, KernelCode, Piece};
 pub use devices::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus};
+pub use inspect::Slices;
 pub use launch::launch;
 pub use leaf::Integer;
 pub use site::LoopSite;

@@ -3,7 +3,7 @@
 use super::dependence::{self, Dependence};
 use super::facts::{Access, Facts, Form, ReductionKind, Scalars};
 use super::ir::{Bounds, Effect, Index, Role};
-use super::scalars;
+use super::{ParallelLoop, scalars};
 use crate::syntax::directive::{LoopClauses, Manner, Operator};
 use crate::syntax::{Errors, Place, position_or_push};
 
@@ -134,7 +134,7 @@ pub fn add_unindexed(facts: &mut Facts, scalars: &mut Scalars) {
     }
 }
 
-/// Refuses the writes that are sure to collide, or that the launch could never tell apart.
+/// Refuses the writes that are sure to collide.
 pub fn check_writes(
     facts: &Facts,
     scalars: &Scalars,
@@ -154,20 +154,8 @@ pub fn check_writes(
         return;
     }
     let divided = written().filter(|&array| scalars.role(&facts.arrays[array]) == Role::Divided);
-    let uses = || divided.clone().flat_map(|array| facts.uses_of(array));
-    let mut untraceable =
-        uses().filter(|access| !access.is_traceable() && !access.separate_field).peekable();
-    let is_traceable = untraceable.peek().is_none();
-    for access in untraceable {
-        let message = format!(
-            "cannot tell which element of `{}` this is, and the loop writes that array; build the index from \
-             the loop variables and values fixed before the loop, with `+`, `-` and `*`, or else use \
-             `#[acc::atomic]` or `unsafe(independent)`",
-            facts.arrays[access.array]
-        );
-        errors.at(&access.source, message);
-    }
-    match dependence::certain(uses(), 0, bounds).filter(|_| is_traceable) {
+    let traceable = divided.filter(|&array| !facts.is_scattered(array));
+    match dependence::certain(traceable.flat_map(|array| facts.uses_of(array)), 0, bounds) {
         Some(Dependence::Shared(write)) => {
             let message = format!(
                 "every iteration writes this same element of `{0}`; declare the array inside the loop, \
@@ -186,4 +174,26 @@ pub fn check_writes(
         }
         None => {}
     }
+}
+
+/// Refuses the writes that neither the launch nor an inspector can tell apart.
+pub fn check_scatters(analysed: &ParallelLoop, clauses: &LoopClauses) -> syn::Result<()> {
+    if analysed.irregular.is_some()
+        || clauses.independent.is_some()
+        || clauses.manner == Manner::Serial
+    {
+        return Ok(());
+    }
+    let (facts, mut errors) = (&analysed.facts, Errors::default());
+    let uses = analysed.scattered().flat_map(|array| facts.uses_of(array));
+    for access in uses.filter(|access| !access.is_traceable() && !access.separate_field) {
+        let message = format!(
+            "cannot find out beforehand which element of `{}` this is, and the loop writes that array; \
+             compute the index in a `let`, outside any closure, from what the loop does not change, \
+             or else use `#[acc::atomic]` or `unsafe(independent)`",
+            facts.arrays[access.array]
+        );
+        errors.at(&access.source, message);
+    }
+    errors.into_result()
 }

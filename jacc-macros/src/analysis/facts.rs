@@ -174,6 +174,12 @@ impl Facts {
         self.accesses_to(array).filter(|access| access.is_use())
     }
 
+    /// Whether the loop writes the array, and the launch cannot tell some of its uses apart.
+    pub fn is_scattered(&self, array: usize) -> bool {
+        self.is_written(array)
+            && self.uses_of(array).any(|access| !access.is_traceable() && !access.separate_field)
+    }
+
     pub fn is_written(&self, array: usize) -> bool {
         self.accesses_to(array).any(|access| access.effect != Effect::Read)
     }

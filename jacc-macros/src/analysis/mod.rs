@@ -10,10 +10,12 @@ mod facts;
 mod flow;
 mod inner;
 pub mod ir;
+mod irregular;
 mod nest;
 mod polynomial;
 mod private;
 mod scalars;
+mod slice;
 mod symbolic;
 mod triangle;
 mod walk;
@@ -21,8 +23,10 @@ mod walk;
 pub use facts::{Access, Edit, Facts, Form, Node, Reduction, ReductionKind, Scalars};
 pub use inner::MarkedLoop;
 use ir::{Bounds, Effect, Index, Role};
+pub use irregular::{Irregular, Watched};
 pub use nest::Level;
 use polynomial::Polynomial;
+pub use slice::{Mark, Slice, Store, macro_of};
 pub use symbolic::{Capture, Leaf};
 use syn::visit::Visit;
 use syn::{Expr, ExprForLoop};
@@ -55,6 +59,7 @@ pub struct ParallelLoop {
     /// By view, its array.
     pub views: Vec<usize>,
     pub marked: Vec<MarkedLoop>,
+    pub irregular: Option<Irregular>,
 }
 
 /// A loop in normal form, and what is around it.
@@ -99,9 +104,19 @@ pub fn analyse(subject: &Subject) -> syn::Result<ParallelLoop> {
     arrays::add_unindexed(&mut facts, &mut scalars);
     let (view_of, views) = group_into_views(&facts.accesses);
     within_limit(nest, views.len(), MAX_VIEWS, "separate runs of array elements")?;
-    let mut analysed =
-        ParallelLoop { inclusive, levels, scalars, facts, view_of, views, marked: Vec::new() };
+    let mut analysed = ParallelLoop {
+        inclusive,
+        levels,
+        scalars,
+        facts,
+        view_of,
+        views,
+        marked: Vec::new(),
+        irregular: None,
+    };
     analysed.marked = inner::marked_loops(nest, &analysed)?;
+    irregular::add_inspector(nest, clauses, &mut analysed);
+    arrays::check_scatters(&analysed, clauses)?;
     Ok(analysed)
 }
 
@@ -119,9 +134,13 @@ impl ParallelLoop {
 
     /// The view through which the loop uses all of the array at `place`.
     pub fn whole_view(&self, place: &crate::syntax::Place) -> usize {
+        self.view_of[self.whole_access(place)]
+    }
+
+    fn whole_access(&self, place: &crate::syntax::Place) -> usize {
         let is_it =
             |access: &Access| access.index.is_empty() && self.facts.arrays[access.array] == *place;
-        self.view_of[self.facts.accesses.iter().position(is_it).expect("the loop uses it whole")]
+        self.facts.accesses.iter().position(is_it).expect("the loop uses it whole")
     }
 
     /// Whether an iteration may be long: the body has an inner loop, or calls a function.

@@ -35,15 +35,14 @@ pub fn collapse(
             .filter(|access| scalars.role(&facts.arrays[access.array]) == Role::Divided)
     };
     // What the user vouches for, or declares private, is about the loop that they marked.
-    let is_untraceable = divided().any(|access| {
-        access.is_use()
-            && !access.is_traceable()
-            && !access.separate_field
-            && facts.is_written(access.array)
+    let is_untraceable = (0..facts.arrays.len()).any(|array| {
+        scalars.role(&facts.arrays[array]) == Role::Divided && facts.is_scattered(array)
     });
+    // An inspector tells iterations apart by the outermost variable.
+    let makes_claims = is_untraceable && clauses.independent.is_none();
     let has_private_arrays = scalars.roles.iter().flatten().any(|(_, role)| *role == Role::Private);
     let most = match &clauses.collapse {
-        Some((_, depth)) if !has_private_arrays => *depth,
+        Some((_, depth)) if !has_private_arrays && !makes_claims => *depth,
         _ if is_untraceable || has_private_arrays || clauses.manner == Manner::Serial => 1,
         _ => MAX_COLLAPSE,
     };

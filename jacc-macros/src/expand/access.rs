@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 
 use super::kernel::names;
 use super::parallel::Code;
-use super::{hidden, private, private_at, read_only};
+use super::{hidden, inspector, private, private_at, read_only};
 use crate::analysis::ir::{Effect, Role};
 use crate::analysis::{Form, ParallelLoop};
 use crate::syntax::intrinsic::{self, Intrinsic};
@@ -51,7 +51,9 @@ pub fn place(analysed: &ParallelLoop, number: usize, expr: Expr, is_receiver: bo
     let (indexer, name) = (names::indexer(access.array), facts.arrays[access.array].to_string());
     // With the spans of `array[index]`, errors and panics point where they would anyway.
     let select = Ident::new(if access.form == Form::Slice { "slice" } else { "element" }, span);
-    let arguments = quote_spanned!(brackets=> (#views.#kind(#view, #checked), #index));
+    let window = analysed.watching(number).map(inspector::window).into_iter();
+    let arguments =
+        quote_spanned!(brackets=> (#views.#kind(#view, #checked) #(.within(#window))*, #index));
     let found = quote_spanned!(span=> (#views).named(&#indexer, #name).#select #arguments);
 
     let mutable = (access.effect != Effect::Read).then(|| quote!(mut));

@@ -1,6 +1,7 @@
 //! Rewrites a loop body into the closure that runs one iteration.
 
 use std::collections::HashMap;
+use std::ptr;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -10,8 +11,8 @@ use syn::{Expr, ExprForLoop, Lifetime, parse_quote};
 
 use super::parallel::Code;
 use super::read_only::{self, Lent};
-use super::{access, bounds, hidden, private, private_at};
-use crate::analysis::{Capture, Edit, Node, ParallelLoop, ReductionKind};
+use super::{access, bounds, hidden, inspector, private, private_at};
+use crate::analysis::{Capture, Edit, Node, ParallelLoop, ReductionKind, Store};
 use crate::syntax::directive::{attributes_of, directive_name};
 use crate::syntax::intrinsic::{self, Intrinsic};
 use crate::syntax::{Name, macros, spell_out};
@@ -42,6 +43,10 @@ pub mod names {
         hidden(format!("__cell{access}"))
     }
 
+    pub fn kernel() -> Ident {
+        hidden("__kernel")
+    }
+
     pub fn variable_type() -> Ident {
         hidden("__variable_type")
     }
@@ -59,14 +64,26 @@ pub mod names {
 
 /// The results as one value or pattern: `(a, (b, ()))`.
 pub fn results(analysed: &ParallelLoop) -> TokenStream {
-    let count = analysed.scalars.reductions.len() + analysed.scalars.privates.len();
-    (0..count).map(names::result).rfold(quote!(()), |rest, result| quote!((#result, #rest)))
+    result_names(analysed).rfold(quote!(()), |rest, result| quote!((#result, #rest)))
+}
+
+pub fn result_names(analysed: &ParallelLoop) -> impl DoubleEndedIterator<Item = Ident> {
+    (0..analysed.scalars.reductions.len() + analysed.scalars.privates.len()).map(names::result)
 }
 
 /// The closure. `nest` must be the very loop that was analysed, and is used up.
 pub fn closure(code: &Code, nest: &mut ExprForLoop) -> TokenStream {
-    let analysed = code.analysed;
-    Rewriter { code, analysed, lent: HashMap::new() }.visit_block_mut(&mut nest.body);
+    Rewriter::new(code).visit_block_mut(&mut nest.body);
+    around(code.analysed, nest, &results(code.analysed), TokenStream::new())
+}
+
+/// The closure around a body that has been rewritten. `results` is a pattern, and `first` statements.
+pub fn around(
+    analysed: &ParallelLoop,
+    nest: &ExprForLoop,
+    results: &impl ToTokens,
+    first: TokenStream,
+) -> TokenStream {
     let mut iteration = iteration(0, nest, names::variable_type().into_token_stream());
     macros::close(&mut iteration);
     let [point, views] = ["__point", "__views"].map(hidden);
@@ -86,10 +103,11 @@ pub fn closure(code: &Code, nest: &mut ExprForLoop) -> TokenStream {
             .collect::<TokenStream>()
     });
     let privates = analysed.scalars.privates.iter().map(|name| &name.ident);
-    let (private, results) = (private(), results(analysed));
+    let private = private();
     quote! {
         #[inline(always)]
         move |#point, #views, #results| {
+            #first
             #(#captures)*
             #(let mut #privates: ();)*
             #iteration;
@@ -140,25 +158,82 @@ fn label(depth: usize) -> Lifetime {
     Lifetime::new(&format!("'__iteration{depth}"), Span::mixed_site())
 }
 
-struct Rewriter<'a> {
+pub struct Rewriter<'a> {
     code: &'a Code<'a>,
-    analysed: &'a ParallelLoop,
+    pub analysed: &'a ParallelLoop,
     lent: HashMap<Node, Lent>,
+    /// In a slice, by expression of the copy that is being rewritten, the one that was analysed.
+    originals: Option<HashMap<Node, Node>>,
+    /// Those that a device skips unless it owns the element.
+    stores: &'a [Store],
+    /// By access, the index that has been taken out of one of them.
+    indices: HashMap<usize, Expr>,
 }
 
 impl VisitMut for Rewriter<'_> {
     /// Children first, while they are still where the analysis saw them.
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let node: Node = expr;
-        self.lent.extend(read_only::lent_to(self.code, expr));
+        let node = self.original(expr);
+        if self.originals.is_none() {
+            self.lent.extend(read_only::lent_to(self.code, expr));
+        }
         visit_mut::visit_expr_mut(self, expr);
-        attributes_of(expr).into_iter().for_each(|attributes| {
-            attributes.retain(|attribute| directive_name(attribute).is_none())
-        });
+        self.edit(node, expr);
+        self.as_operand(node, expr);
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        self.visit_expr_mut(&mut field.expr);
+        spell_out(field);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        Self::drop_directives(&mut local.attrs);
+        visit_mut::visit_local_mut(self, local);
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+impl<'a> Rewriter<'a> {
+    fn new(code: &'a Code<'a>) -> Self {
+        let analysed = code.analysed;
+        let filter = analysed.irregular.as_ref().and_then(|irregular| irregular.filter.as_ref());
+        let stores = filter.map_or(&[][..], |(_, stores)| stores);
+        let (lent, indices) = Default::default();
+        Rewriter { code, analysed, lent, originals: None, stores, indices }
+    }
+
+    /// Only a slice that `filters` runs the stores.
+    pub fn for_slice(code: &'a Code<'a>, originals: HashMap<Node, Node>, filters: bool) -> Self {
+        let own = Rewriter::new(code);
+        Rewriter {
+            originals: Some(originals),
+            stores: if filters { own.stores } else { &[] },
+            ..own
+        }
+    }
+
+    /// The expression that the analysis saw.
+    pub fn original(&self, expr: &Expr) -> Node {
+        let node: Node = expr;
+        let copied =
+            |originals: &HashMap<_, _>| originals.get(&node).copied().unwrap_or(ptr::null());
+        self.originals.as_ref().map_or(node, copied)
+    }
+
+    pub fn drop_directives(attributes: &mut Vec<syn::Attribute>) {
+        attributes.retain(|attribute| directive_name(attribute).is_none());
+    }
+
+    /// Rewrites an expression whose children have been.
+    pub fn edit(&mut self, node: Node, expr: &mut Expr) {
+        attributes_of(expr).into_iter().for_each(Self::drop_directives);
         let level = self.analysed.levels.iter().position(|level| level.node == node);
+        let reduction = || super::inner::reduction(self.analysed, node, expr);
         if let (Some(level), Expr::ForLoop(inner)) = (level, &*expr) {
             *expr = iteration(level + 1, inner, variable_type(&inner.expr, inner.expr.span()));
-        } else if let Some(reduction) = super::inner::reduction(self.analysed, node, expr) {
+        } else if let Some(reduction) = self.originals.is_none().then(reduction).flatten() {
             *expr = reduction;
         } else if let Some(replacement) =
             self.analysed.facts.edits.get(&node).and_then(|edit| self.apply(edit, expr))
@@ -167,7 +242,7 @@ impl VisitMut for Rewriter<'_> {
         }
         // rustc would suggest removing a `&` that the user did not write.
         if let Expr::Reference(reference) = &*expr
-            && self.analysed.facts.edits.contains_key(&(&raw const *reference.expr))
+            && self.analysed.facts.edits.contains_key(&self.original(&reference.expr))
             && access::is_alias(reference.and_token.span)
         {
             let (span, reference) = (reference.and_token.span, closed(expr));
@@ -177,7 +252,19 @@ impl VisitMut for Rewriter<'_> {
         {
             *expr = arguments[0].clone();
         }
-        if self.analysed.facts.lazy_operands.contains(&node) {
+        for store in self.stores {
+            if store.index == node {
+                let stand_in = stand_in("__stored_at", expr);
+                self.indices.insert(store.access, std::mem::replace(expr, stand_in));
+            } else if store.assignment == node {
+                self.guard(store.access, expr);
+            }
+        }
+    }
+
+    /// Wraps a rewritten expression as the reduction that it may be an operand of needs.
+    pub fn as_operand(&self, node: Node, expr: &mut Expr) {
+        if self.analysed.facts.lazy_operands.contains(&node) && self.originals.is_none() {
             macros::close(expr);
             let private = private_at(expr.span());
             *expr =
@@ -189,20 +276,43 @@ impl VisitMut for Rewriter<'_> {
         }
     }
 
-    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
-        self.visit_expr_mut(&mut field.expr);
-        spell_out(field);
+    /// Has an assignment to an element happen only on the device that owns that.
+    fn guard(&mut self, access: usize, assignment: &mut Expr) {
+        let (Expr::Assign(syn::ExprAssign { right, .. })
+        | Expr::Binary(syn::ExprBinary { right, .. })) = assignment
+        else {
+            unreachable!("it is an assignment")
+        };
+        let value = closed(right);
+        **right = stand_in("__stored", &value);
+        let index = closed(&self.indices.remove(&access).expect("it is within the assignment"));
+        let [stored, at] = ["__stored", "__stored_at"].map(hidden);
+        let window = inspector::window(self.analysed.watching(access).expect("it is scattered"));
+        let (element, store) = (inspector::locate(self.analysed, access, &at), closed(assignment));
+        *assignment = Expr::Verbatim(quote!({
+            let #stored = #value;
+            let #at = #index;
+            if !#window.disowns(#element) { #store }
+        }));
     }
 
-    fn visit_local_mut(&mut self, local: &mut syn::Local) {
-        local.attrs.retain(|attribute| directive_name(attribute).is_none());
-        visit_mut::visit_local_mut(self, local);
+    /// The expression within `expr` that the analysis saw at `node`.
+    fn descendant<'e>(&self, expr: &'e Expr, node: Node) -> &'e Expr {
+        struct Finder<'e, F>(F, Option<&'e Expr>);
+        impl<'e, F: Fn(&Expr) -> bool> syn::visit::Visit<'e> for Finder<'e, F> {
+            fn visit_expr(&mut self, expr: &'e Expr) {
+                if (self.0)(expr) {
+                    self.1 = Some(expr)
+                } else {
+                    syn::visit::visit_expr(self, expr)
+                }
+            }
+        }
+        let mut finder = Finder(|expr: &Expr| self.original(expr) == node, None);
+        syn::visit::Visit::visit_expr(&mut finder, expr);
+        finder.1.expect("an operand is within its update")
     }
 
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-}
-
-impl Rewriter<'_> {
     fn apply(&self, edit: &Edit, expr: &Expr) -> Option<TokenStream> {
         let ParallelLoop { facts, scalars, levels, .. } = self.analysed;
         let span = expr.span();
@@ -214,10 +324,10 @@ impl Rewriter<'_> {
                 access::place(self.analysed, number, closed(expr), lent.is_some())
             }
             (Edit::FoldElement(number, target, operands), _) => {
-                let operands = operands
-                    .iter()
-                    .map(|&(operand, subtracted)| (closed(descendant(expr, operand)), subtracted));
-                access::fold(self.code, *number, descendant(expr, *target), operands)
+                let operands = operands.iter().map(|&(operand, subtracted)| {
+                    (closed(self.descendant(expr, operand)), subtracted)
+                });
+                access::fold(self.code, *number, self.descendant(expr, *target), operands)
             }
             (&Edit::Atomic(number), _) => access::atomic(number, &closed(expr)),
             (&Edit::Requirement(number), Expr::Call(call))
@@ -247,7 +357,8 @@ impl Rewriter<'_> {
                 let result = names::result(*number);
                 let folds = operands.iter().map(|&(operand, subtracted)| {
                     let method = Ident::new(if subtracted { "subtract" } else { "fold" }, span);
-                    let (operand, value) = (closed(descendant(expr, operand)), hidden("__operand"));
+                    let (operand, value) =
+                        (closed(self.descendant(expr, operand)), hidden("__operand"));
                     let at =
                         Ident::new(&value.to_string(), value.span().located_at(operand.span()));
                     let reduction = &scalars.reductions[*number];
@@ -278,25 +389,16 @@ impl Rewriter<'_> {
 }
 
 /// What is spliced into tokens must have its macros back first.
-fn closed(expr: &Expr) -> Expr {
+pub fn closed(expr: &Expr) -> Expr {
     let mut expr = expr.clone();
     macros::close(&mut expr);
     expr
 }
 
-/// The expression at `node`, which is within `expr`.
-fn descendant(expr: &Expr, node: Node) -> &Expr {
-    struct Finder<'a>(Node, Option<&'a Expr>);
-    impl<'a> syn::visit::Visit<'a> for Finder<'a> {
-        fn visit_expr(&mut self, expr: &'a Expr) {
-            if std::ptr::eq(expr, self.0) {
-                self.1 = Some(expr)
-            } else {
-                syn::visit::visit_expr(self, expr)
-            }
-        }
-    }
-    let mut finder = Finder(node, None);
-    syn::visit::Visit::visit_expr(&mut finder, expr);
-    finder.1.expect("an operand is within its update")
+/// The variable `name`, spanning what `expr` does, so that an error about it reads the same.
+fn stand_in(name: &str, expr: &Expr) -> Expr {
+    let spans: Vec<_> = expr.to_token_stream().into_iter().map(|token| token.span()).collect();
+    let (first, last, name) = (spans[0], spans[spans.len() - 1], hidden(name));
+    let (tuple, field) = (quote_spanned!(first=> (#name,)), syn::Index { index: 0, span: last });
+    Expr::Verbatim(quote_spanned!(last=> #tuple.#field))
 }

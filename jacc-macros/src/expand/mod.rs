@@ -6,6 +6,7 @@ mod editor;
 mod function;
 mod guard;
 mod inner;
+mod inspector;
 mod kernel;
 mod operands;
 mod parallel;
@@ -13,6 +14,7 @@ mod present;
 mod read_only;
 mod resizing;
 mod shape;
+mod slice;
 mod tuning;
 mod usage;
 

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use super::function::Host;
 use super::kernel::{self, names};
 use super::tuning::Tuning;
-use super::{bounds, hidden, operands, private, private_at, shape};
+use super::{bounds, hidden, inspector, operands, private, private_at, shape};
 use crate::analysis::ir::Role;
 use crate::analysis::{Capture, Leaf, ParallelLoop, Reduction, ReductionKind};
 use crate::normalise::Pins;
@@ -49,8 +49,8 @@ impl Code<'_> {
         let location =
             format!("{}:{}:{}", at_for.file(), at_for.start().line, at_for.start().column + 1);
         let location = syn::LitStr::new(&location, at_for);
-        let [leaves, kernel, lock, hint_values, refusal] =
-            ["__leaves", "__kernel", "__lock", "__hints", "__refusal"].map(hidden);
+        let [leaves, lock, hint_values, refusal] =
+            ["__leaves", "__lock", "__hints", "__refusal"].map(hidden);
 
         let (shape, range, header) =
             (shape::describe(analysed, self.clauses), range(), nest.expr.span());
@@ -68,14 +68,17 @@ impl Code<'_> {
         let locked = analysed.scalars.places().filter(|place| {
             analysed.facts.has_foreign_macro && !analysed.facts.arrays.contains(place)
         });
-        let closure = kernel::closure(&self, nest);
+        let (derived, slices) = inspector::slices(&self, nest, &location);
+        let (kernel, closure) = (names::kernel(), kernel::closure(&self, nest));
         let (parallel_loop, counted) =
             (names::parallel_loop(), kernel::variable_type(&quote!(#range.clone()), header));
         let (depth, views, constant) =
             (analysed.levels.len() + 1, analysed.views.len(), &shape.constant);
         let operands = (0..analysed.facts.arrays.len()).map(operands::name);
+        let claims = (0..analysed.irregular.as_ref().map_or(0, |it| it.claim_arrays))
+            .map(|_| quote!(#private::ArrayOperand::absent()));
         let launch = quote_spanned!(at_for=>
-            ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands),*], &#kernel, #refusal, &#hint_values)
+            ::jacc::__private::launch(&__JACC_LOOP, &#leaves, &[#(#operands,)* #(#claims),*], &#kernel, #slices, #refusal, &#hint_values)
         );
         let (batch, backwards, tentative) =
             (analysed.batch(), analysed.backward_levels(), self.is_tentative());
@@ -104,6 +107,7 @@ impl Code<'_> {
             #before
             let #lock = (#(&mut #locked,)*);
             let #kernel = #private::Kernel::<__JaccSite, _, _, #depth, #views>::new(#results, #closure);
+            #derived
             ::core::mem::drop(#lock);
             let _: #private::TypeOf<#private::read_only::ParallelLoop> = #parallel_loop;
             #after

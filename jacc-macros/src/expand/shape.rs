@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 
 use super::private;
 use crate::analysis::ir::{Bounds, Condition, Index, Role};
-use crate::analysis::{Access, Form, ParallelLoop};
+use crate::analysis::{Access, Form, ParallelLoop, Watched};
 use crate::syntax::directive::{LoopClauses, Manner};
 use crate::syntax::position_or_push;
 
@@ -40,16 +40,29 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
     // Those to private arrays refer to each other by position.
     let keeps_all = (0..facts.arrays.len()).any(|array| analysed.role(array) == Role::Private);
     let mut described = HashSet::new();
-    let distinct = facts.accesses.iter().zip(&analysed.view_of).filter(|(access, _)| {
+    let distinct = facts.accesses.iter().zip(&analysed.view_of).zip(made_by(analysed));
+    let distinct = distinct.filter(|&((access, view), slices)| {
         let Access { array, effect, index, rows, form, separate_field, speculative, guard, .. } =
             access;
-        described.insert((array, effect, index, rows, form, separate_field, speculative, guard))
-            || keeps_all
+        described.insert((
+            array,
+            view,
+            slices,
+            effect,
+            index,
+            rows,
+            form,
+            separate_field,
+            speculative,
+            guard,
+        )) || keeps_all
     });
-    let access = |(access, &view): (&Access, &usize)| {
+    let access = |((access, &view), slices): ((&Access, &usize), u8)| {
         let (Access { array, effect, speculative, separate_field, .. }, checked) =
             (access, access.is_checked());
-        let is_divided = facts.is_written(*array) && analysed.role(*array) == Role::Divided;
+        let is_divided = facts.is_written(*array)
+            && analysed.role(*array) == Role::Divided
+            && !facts.is_scattered(*array);
         writer.in_essential = !checked || (is_divided && vouched_levels == 0 && !separate_field);
         let index: Vec<_> = access.index.iter().map(|index| writer.index(index)).collect();
         let rows: Vec<_> = access
@@ -72,7 +85,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
         quote!(Access {
             view: #view, effect: Effect::#effect, checked: #checked, speculative: #speculative,
             index: &[#(#index),*], rows: &[#(#rows),*], bounds_only: #bounds_only,
-            separate_field: #separate_field, written_by: #written_by, guard: #guard,
+            separate_field: #separate_field, written_by: #written_by, guard: #guard, slices: #slices,
         })
     };
     let accesses: Vec<_> = distinct.map(access).collect();
@@ -99,7 +112,9 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             (place.to_string(), format_ident!("{}", format!("{:?}", analysed.role(array))));
         quote!(ArrayShape { name: #name, role: Role::#role })
     });
-    let private = private();
+    let claims = (0..analysed.irregular.as_ref().map_or(0, |it| it.claim_arrays))
+        .map(|_| quote!(ArrayShape { name: "claims", role: Role::Atomic }));
+    let (private, irregular) = (private(), irregular(analysed, clauses));
     let constant = quote!({
         use ::core::option::Option::{None, Some};
         use #private::shape::*;
@@ -110,16 +125,43 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             short_circuits: #short_circuits,
             tentative: #tentative,
             vouched_levels: #vouched_levels,
-            arrays: &[#(#arrays),*],
+            arrays: &[#(#arrays,)* #(#claims),*],
             views: &[#(#views),*],
             accesses: &[#(#accesses),*],
             requirements: &[#(#requirements),*],
+            irregular: #irregular,
         }
     });
     Shape {
         constant,
         leaves: writer.leaves.iter().map(|leaf| (*leaf, writer.essential.contains(leaf))).collect(),
     }
+}
+
+/// By access, its `jacc_rt::shape::Access::slices`.
+fn made_by(analysed: &ParallelLoop) -> Vec<u8> {
+    let mut bits = vec![0; analysed.facts.accesses.len()];
+    if let Some(irregular) = &analysed.irregular {
+        let filter = irregular.filter.iter().map(|(slice, _)| slice);
+        for (number, slice) in irregular.stages.iter().chain(filter).enumerate() {
+            slice.accesses.iter().for_each(|&access| bits[access] |= 1 << number);
+        }
+    }
+    bits
+}
+
+fn irregular(analysed: &ParallelLoop, clauses: &LoopClauses) -> TokenStream {
+    let Some(irregular) = &analysed.irregular else { return quote!(None) };
+    let watched = irregular.watched.iter().map(|watched| {
+        let Watched { view, stage, slot, window, is_scattered, claims } = watched;
+        let claims = claims.map_or(quote!(None), |claims| quote!(Some(#claims)));
+        quote!(Watched {
+            view: #view, stage: #stage, slot: #slot, window: #window, scattered: #is_scattered, claims: #claims,
+        })
+    });
+    let hidden_inputs = irregular.stages.iter().any(|stage| stage.has_hidden_inputs);
+    let fast_math = clauses.tuning.fast_math.is_some();
+    quote!(Some(&Irregular { watched: &[#(#watched),*], hidden_inputs: #hidden_inputs, fast_math: #fast_math }))
 }
 
 struct Writer {

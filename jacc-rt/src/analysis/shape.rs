@@ -29,6 +29,8 @@ pub struct LoopShape {
     pub accesses: &'static [Access],
     /// What the kernel takes for granted, and the plain loop panics without.
     pub requirements: &'static [Requirement],
+    /// Set if it has an inspector.
+    pub irregular: Option<&'static Irregular>,
 }
 
 impl LoopShape {
@@ -44,12 +46,41 @@ impl LoopShape {
         views: &[],
         accesses: &[],
         requirements: &[],
+        irregular: None,
     };
 
     /// Whether the plain loop could start again after a launch, because that changes no array.
     pub(crate) fn is_repeatable(&self) -> bool {
         self.accesses.iter().all(|access| access.effect == Effect::Read)
     }
+}
+
+/// What an inspector finds out about a loop.
+#[derive(Debug)]
+pub struct Irregular {
+    /// By ascending stage.
+    pub watched: &'static [Watched],
+    /// Whether an index may depend on outer values that the launch is not shown.
+    pub hidden_inputs: bool,
+    /// Whether the loop has that clause.
+    pub fast_math: bool,
+}
+
+/// A view whose window an inspector finds, and the kernel then checks.
+#[derive(Debug)]
+pub struct Watched {
+    /// The view.
+    pub view: usize,
+    /// The inspector's kernel that finds it.
+    pub stage: usize,
+    /// Its position among the findings of that.
+    pub slot: usize,
+    /// The first of two views with no accesses, whose lengths describe the window.
+    pub window: usize,
+    /// Whether the loop writes through it. It is then the array's only view in use.
+    pub scattered: bool,
+    /// The view in which iterations claim its elements, unless the user vouches for them.
+    pub claims: Option<usize>,
 }
 
 /// One array of a loop.
@@ -120,6 +151,8 @@ pub struct Access {
     pub written_by: Option<&'static [usize]>,
     /// When it happens.
     pub guard: Condition,
+    /// A bit for each derived kernel that makes it too: the inspector's stages, and then the filter.
+    pub slices: u8,
 }
 
 impl Access {
@@ -135,6 +168,7 @@ impl Access {
         separate_field: false,
         written_by: None,
         guard: Condition::All(&[]),
+        slices: 0,
     };
 }
 

@@ -50,8 +50,8 @@ impl<'a> Operand<'a> {
         (operand, indexer)
     }
 
-    /// Holds the place of a value that turned out to be no array.
-    pub(crate) fn absent() -> Self {
+    /// Holds the place of a value that turned out to be no array, or of one that the launch adds.
+    pub fn absent() -> Self {
         Operand {
             host: HostArray { address: null_mut(), words: 0, word_size: 1 },
             layout: Layout { is_array: false, ..Layout::flat(0, 0) },

@@ -21,6 +21,8 @@ const STALE: u8 = 2;
 pub struct Residency {
     id: OnceLock<ArrayId>,
     state: AtomicU8,
+    /// Unless the state is [`HOST_ONLY`], no other contents of any array have had this number.
+    version: AtomicU64,
     /// What the latest prefetch brought to the host, unless a loop has written the array since.
     prefetched: Mutex<Span>,
 }
@@ -50,8 +52,31 @@ impl Residency {
         if writes {
             *self.prefetched() = 0..0;
         }
+        if writes || state == HOST_ONLY {
+            self.renew();
+        }
         self.set_state(if writes { STALE } else { state.max(SHARED) });
         id
+    }
+
+    /// A number that changes whenever the contents may have. `None` while the host may change them
+    /// unnoticed.
+    pub(crate) fn version(&self) -> Option<u64> {
+        (self.state() != HOST_ONLY).then(|| self.version.load(Ordering::Relaxed))
+    }
+
+    /// Gives the array a [version](Self::version). It is only for a process with no devices, whose
+    /// loops must then [reclaim](Self::reclaim) what they write.
+    pub(crate) fn watch(&self) {
+        if self.state() == HOST_ONLY {
+            self.renew();
+            self.set_state(SHARED);
+        }
+    }
+
+    fn renew(&self) {
+        static NEXT_VERSION: AtomicU64 = AtomicU64::new(0);
+        self.version.store(NEXT_VERSION.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
     }
 
     /// Readies the whole array for the host to read, or to change in any way.
@@ -95,6 +120,9 @@ impl Residency {
         let part = part.start as i64..part.end as i64;
         if !writes && overlap(&part, &self.prefetched()) == part {
             return;
+        }
+        if writes {
+            self.renew();
         }
         if !self.on_engine(|engine, id| engine.visit(id, part, writes)).unwrap_or(false) {
             self.reclaim(writes);

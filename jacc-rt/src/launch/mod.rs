@@ -43,6 +43,7 @@ pub unsafe fn launch<
     leaves: &[Leaf],
     operands: &[Operand],
     kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
+    _slices: crate::Slices,
     refusal: Option<&'static str>,
     hints: &[Hint],
 ) -> Option<R> {

@@ -1,0 +1,266 @@
+//! Rewrites a copy of a loop body into one of its [slices](Slice).
+//!
+//! What a slice runs of an expression is moved ahead of it. The rest stays as dead code, which rustc
+//! does not check for borrows but does for types, so that each literal has the type that it had.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Stmt};
+
+use super::kernel::{Rewriter, closed};
+use super::{hidden, inspector};
+use crate::analysis::{Mark, Node, Slice, macro_of};
+use crate::syntax::macros::{self, Known};
+use crate::syntax::{Name, assigned, bindings, block_of, position_or_push};
+
+/// Statements that never run.
+pub fn dead(statements: TokenStream) -> TokenStream {
+    quote!(if false { loop {}; #statements })
+}
+
+/// Declares `names` with the types that `declaration` would give them, and no values.
+pub fn unassigned(declaration: TokenStream, names: &[(bool, Ident)]) -> TokenStream {
+    let (values, idents) = (hidden("__values"), names.iter().map(|(_, ident)| ident));
+    let patterns = names
+        .iter()
+        .map(|(is_mutable, ident)| if *is_mutable { quote!(mut #ident) } else { quote!(#ident) });
+    let all = quote!((#(#idents,)*));
+    let (typed, passed) =
+        (dead(quote!(#declaration #values = #all;)), dead(quote!(#all = #values;)));
+    quote!(let #values; #typed let (#(#patterns,)*); #passed)
+}
+
+/// `give_up` ends an iteration that is about to panic. Gives the names of the `TypeOf`s that the
+/// slice's [probes](Slice::probes) fill in, which must be declared before it.
+pub fn rewrite(
+    rewriter: Rewriter,
+    slice: &Slice,
+    give_up: TokenStream,
+    body: &mut Block,
+) -> Vec<Ident> {
+    let mut writer = Writer {
+        rewriter,
+        slice,
+        give_up,
+        ahead: TokenStream::new(),
+        temporaries: 0,
+        is_valued: false,
+        probed: Vec::new(),
+    };
+    writer.block(body, None);
+    writer.probed
+}
+
+struct Writer<'a> {
+    rewriter: Rewriter<'a>,
+    slice: &'a Slice,
+    give_up: TokenStream,
+    /// What runs of the statement that is being rewritten.
+    ahead: TokenStream,
+    temporaries: usize,
+    /// Whether the expression that is being rewritten is evaluated.
+    is_valued: bool,
+    probed: Vec<Ident>,
+}
+
+impl VisitMut for Writer<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let node = self.rewriter.original(expr);
+        match self.slice.mark(node) {
+            Mark::Dropped => return self.rewriter.visit_expr_mut(expr),
+            Mark::Entered => return self.enter(node, expr),
+            mark => {
+                let outside = std::mem::replace(&mut self.is_valued, mark == Mark::Valued);
+                let is_assignment = assigned(expr).is_some();
+                match expr {
+                    Expr::Assign(syn::ExprAssign { left, right, .. })
+                    | Expr::Binary(syn::ExprBinary { left, right, .. })
+                        if is_assignment =>
+                    {
+                        [right, left].into_iter().for_each(|side| self.visit_expr_mut(side))
+                    }
+                    _ => visit_mut::visit_expr_mut(self, expr),
+                }
+                self.is_valued = outside;
+            }
+        }
+        self.rewriter.edit(node, expr);
+        self.rewriter.as_operand(node, expr);
+        if let Some(&access) = self.slice.targets.get(&node) {
+            let (index, value) = (self.temporary(), closed(expr));
+            let note = inspector::note(self.rewriter.analysed, access, &index, &self.give_up);
+            self.ahead.extend(quote!(let #index = #value; #note));
+            *expr = Expr::Verbatim(index.into_token_stream());
+        }
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        if self.is_valued { self.block(block, None) } else { self.rewriter.visit_block_mut(block) }
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        self.visit_expr_mut(&mut field.expr);
+        crate::syntax::spell_out(field);
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+impl Writer<'_> {
+    fn temporary(&mut self) -> Ident {
+        self.temporaries += 1;
+        hidden(format!("__part{}", self.temporaries))
+    }
+
+    fn is_kept(&self, expr: &Expr) -> bool {
+        self.slice.mark(self.rewriter.original(expr)) == Mark::Valued
+    }
+
+    /// Runs the branches and loops of `expr` ahead, and leaves what has its type.
+    fn enter(&mut self, node: Node, expr: &mut Expr) {
+        let mut values = Vec::new();
+        match expr {
+            Expr::If(branch) => {
+                self.visit_expr_mut(&mut branch.cond);
+                self.block(&mut branch.then_branch, Some(&mut values));
+                if let Some((_, otherwise)) = &mut branch.else_branch {
+                    self.branch(otherwise, &mut values);
+                }
+            }
+            Expr::Match(choice) => {
+                self.visit_expr_mut(&mut choice.expr);
+                for arm in &mut choice.arms {
+                    if let syn::Pat::Guard(guarded) = &mut arm.pat {
+                        self.visit_expr_mut(&mut guarded.guard);
+                    }
+                    self.branch(&mut arm.body, &mut values);
+                }
+            }
+            Expr::Binary(syn::ExprBinary { left, op, right, .. }) => {
+                self.visit_expr_mut(left);
+                self.branch(right, &mut values);
+                let (left, right) = (closed(left), closed(right));
+                *expr = Expr::Verbatim(quote!(let _ = (#left) #op { #right; false }));
+            }
+            Expr::ForLoop(syn::ExprForLoop { expr: control, body, .. })
+            | Expr::While(syn::ExprWhile { cond: control, body, .. }) => {
+                self.visit_expr_mut(control);
+                self.block(body, None);
+            }
+            Expr::Loop(inner) => self.block(&mut inner.body, None),
+            Expr::Block(syn::ExprBlock { block, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.block(block, Some(&mut values)),
+            Expr::MethodCall(map) => return *expr = self.map(map),
+            _ => unreachable!("nothing else has branches"),
+        }
+        self.rewriter.edit(node, expr);
+        let control = closed(expr);
+        self.ahead.extend(quote!(#(let mut #values;)* #control;));
+        *expr = Expr::Verbatim(match &values[..] {
+            [] => quote!((loop {})),
+            _ => quote!((match () { #(() => #values,)* })),
+        });
+        self.rewriter.as_operand(node, expr);
+    }
+
+    /// Runs `items.map(closure)` ahead as a loop, and leaves an iterator of the same items.
+    fn map(&mut self, map: &mut syn::ExprMethodCall) -> Expr {
+        self.visit_expr_mut(&mut map.receiver);
+        let Expr::Closure(closure) = &mut map.args[0] else { unreachable!("it is a closure") };
+        let (item, mut values) = (self.temporary(), Vec::new());
+        self.branch(&mut closure.body, &mut values);
+        let (items, pattern, body) = (closed(&map.receiver), &closure.inputs[0], &closure.body);
+        self.ahead.extend(
+            quote!(#(let mut #values;)* for #item in (#items) { let #pattern = #item; #body }),
+        );
+        Expr::Verbatim(quote!(::core::iter::once(#(#values)*)))
+    }
+
+    /// Turns a branch into a block of no value, which gives its type to one more of the `values`.
+    fn branch(&mut self, expr: &mut Expr, values: &mut Vec<Ident>) {
+        let value = self.temporary();
+        let statements = self.statement(expr, |expr| quote!(#value = #expr;));
+        *expr = block_of(vec![Stmt::Expr(Expr::Verbatim(statements), None)]);
+        values.push(value);
+    }
+
+    /// What stands for the statement that `wrap` makes of `expr`.
+    fn statement(&mut self, expr: &mut Expr, wrap: impl Fn(Expr) -> TokenStream) -> TokenStream {
+        let is_kept = self.is_kept(expr);
+        let ahead = self.ahead_of(expr);
+        let rest = wrap(closed(expr));
+        let rest = if is_kept { rest } else { dead(rest) };
+        quote!(#ahead #rest)
+    }
+
+    /// Rewrites a whole statement's expression, and gives what must run before it.
+    fn ahead_of(&mut self, expr: &mut Expr) -> TokenStream {
+        let (slice, mut first) = (self.slice, TokenStream::new());
+        for variable in slice.probes.get(&self.rewriter.original(expr)).into_iter().flatten() {
+            let ty = self.temporary();
+            first.extend(dead(quote!(#ty.at((&raw const #variable).cast_mut());)));
+            self.probed.push(ty);
+        }
+        if !self.is_kept(expr) && macro_of(expr).and_then(macros::known) == Some(Known::Panics) {
+            let give_up = &self.give_up;
+            first.extend(quote!(#give_up;));
+        }
+        let outside = std::mem::replace(&mut self.ahead, first);
+        self.visit_expr_mut(expr);
+        std::mem::replace(&mut self.ahead, outside)
+    }
+
+    /// With `values`, its tail is a [branch](Self::branch).
+    fn block(&mut self, block: &mut Block, mut values: Option<&mut Vec<Ident>>) {
+        let count = block.stmts.len();
+        for (number, statement) in block.stmts.iter_mut().enumerate() {
+            let replacement = match (&mut *statement, &mut values) {
+                (Stmt::Expr(tail, None), Some(values)) if number + 1 == count => {
+                    self.branch(tail, values);
+                    continue;
+                }
+                (Stmt::Expr(expr, _), _) if self.is_kept(expr) => {
+                    self.visit_expr_mut(expr);
+                    continue;
+                }
+                (Stmt::Expr(expr, _), _) => self.statement(expr, |expr| quote!(#expr;)),
+                (Stmt::Local(local), _) => match self.local(local) {
+                    Some(replacement) => replacement,
+                    None => continue,
+                },
+                _ => continue,
+            };
+            *statement = Stmt::Expr(Expr::Verbatim(replacement), None);
+        }
+    }
+
+    /// What stands for a `let`, unless it stays.
+    fn local(&mut self, local: &mut syn::Local) -> Option<TokenStream> {
+        Rewriter::drop_directives(&mut local.attrs);
+        let init = local.init.as_mut()?;
+        let is_kept = self.is_kept(&init.expr);
+        let mut ahead = self.ahead_of(&mut init.expr);
+        if let Some((_, otherwise)) = &mut init.diverge {
+            ahead.extend(self.ahead_of(otherwise));
+        }
+        if is_kept {
+            return None;
+        }
+        macros::close(&mut init.expr);
+        init.diverge.iter_mut().for_each(|(_, otherwise)| macros::close(otherwise));
+        // In a pattern that can fail, such a name is far more likely a constant.
+        let is_refutable = init.diverge.is_some();
+        let mut names = Vec::new();
+        for binding in bindings(&local.pat) {
+            let name = Name::new(&binding.ident);
+            if !(is_refutable && name.text().starts_with(char::is_uppercase)) {
+                position_or_push(&mut names, (binding.mutability.is_some(), name));
+            }
+        }
+        let names: Vec<_> =
+            names.into_iter().map(|(mutable, name)| (mutable, name.ident)).collect();
+        let declared = unassigned(local.to_token_stream(), &names);
+        Some(quote!(#ahead #declared))
+    }
+}

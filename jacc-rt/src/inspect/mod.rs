@@ -1,0 +1,2 @@
+mod slices;
+pub use slices::Slices;
