@@ -12,6 +12,9 @@ impl Instance {
         for (write, written) in uses.iter().filter(|(access, _)| access.effect != Effect::Read) {
             let array = self.array_of(write);
             let (shape, layout) = (&self.shape.arrays[array], &self.layouts[array]);
+            if self.shape.scatters(array) {
+                continue;
+            }
             if shape.role != Role::Divided {
                 if written.opaque && shape.role != Role::Private {
                     let reason = format!("the elements of `{}` have their own `Index`", shape.name);

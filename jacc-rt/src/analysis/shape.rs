@@ -49,6 +49,17 @@ impl LoopShape {
         irregular: None,
     };
 
+    /// Whether an inspector tells the uses of the array apart.
+    pub(crate) fn scatters(&self, array: usize) -> bool {
+        let mut watched = self.irregular.iter().flat_map(|irregular| irregular.watched);
+        watched.any(|watched| watched.scattered && self.views[watched.view] == array)
+    }
+
+    /// Whether the derived kernel numbered `slice`, or else the loop's own, uses the view's elements.
+    pub(crate) fn uses(&self, view: usize, slice: Option<usize>) -> bool {
+        self.accesses.iter().any(|access| access.view == view && access.is_made_by(slice))
+    }
+
     /// Whether the plain loop could start again after a launch, because that changes no array.
     pub(crate) fn is_repeatable(&self) -> bool {
         self.accesses.iter().all(|access| access.effect == Effect::Read)
@@ -64,6 +75,23 @@ pub struct Irregular {
     pub hidden_inputs: bool,
     /// Whether the loop has that clause.
     pub fast_math: bool,
+}
+
+impl Irregular {
+    /// How many stages the inspector has, which is also the number of the filter.
+    pub(crate) fn stages(&self) -> usize {
+        self.watched.last().map_or(0, |last| last.stage + 1)
+    }
+
+    /// The stage that finds all the scattered arrays' elements, if there are any.
+    pub(crate) fn scatter_stage(&self) -> Option<usize> {
+        self.watched.iter().find(|watched| watched.scattered).map(|watched| watched.stage)
+    }
+
+    /// Whether only the inspector can show the loop to be independent.
+    pub(crate) fn makes_claims(&self) -> bool {
+        self.watched.iter().any(|watched| watched.claims.is_some())
+    }
 }
 
 /// A view whose window an inspector finds, and the kernel then checks.
@@ -170,6 +198,11 @@ impl Access {
         guard: Condition::All(&[]),
         slices: 0,
     };
+
+    /// Whether the derived kernel numbered `slice`, or else the loop's own, uses the element.
+    pub(crate) fn is_made_by(&self, slice: Option<usize>) -> bool {
+        !self.bounds_only && slice.is_none_or(|slice| self.slices >> slice & 1 == 1)
+    }
 }
 
 /// An index into an element.

@@ -1,0 +1,217 @@
+//! Runs an inspector's stages on the devices, and arranges the loop by what they find.
+
+use jacc_kernels::Window;
+use jacc_kernels::inspector::{Findings, Hull};
+
+use super::arrangement::elements;
+use super::balance::Balance;
+use super::{Arrangement, Inspection, Pass};
+use crate::backend::DeviceError;
+use crate::erased::Results;
+use crate::plan::{Split, Subject};
+use crate::sets::IndexSet;
+
+/// How many splits are measured at most.
+const TRIES: usize = 6;
+
+/// What one task of an inspector has found.
+pub struct Found(Results);
+
+impl Found {
+    /// `None` if the task has given up.
+    ///
+    /// # Safety
+    ///
+    /// The results must be [`Findings`].
+    pub unsafe fn new(results: Results) -> Option<Self> {
+        Some(Found(results)).filter(|found| !found.summary().gave_up)
+    }
+
+    pub fn summary(&self) -> Findings<0> {
+        // SAFETY: all findings start alike.
+        unsafe { self.0.get() }
+    }
+
+    /// # Safety
+    ///
+    /// The findings must have this slot.
+    unsafe fn hulls(&self, slot: usize) -> [Hull; 2] {
+        // SAFETY: the hulls follow the summary.
+        unsafe { self.0.0.as_ptr().add(size_of::<Findings<0>>()).cast::<[Hull; 2]>().add(slot).read() }
+    }
+}
+
+/// Launches a pass, and gives what each of its tasks has found. `None` if the loop is about to panic.
+pub type Runner<'a> =
+    &'a mut dyn FnMut(&Arrangement, Pass) -> Result<Option<Vec<Found>>, DeviceError>;
+
+pub struct Search<'a> {
+    pub subject: Subject<'a>,
+    /// It starts out [whole](Arrangement::whole).
+    pub arrangement: Arrangement,
+    /// Whether the loop has a filter that the devices can run.
+    pub can_filter: bool,
+    pub run: Runner<'a>,
+}
+
+/// What ends a search early.
+enum Stop {
+    Doomed,
+    Failed(DeviceError),
+}
+
+impl Search<'_> {
+    /// `split` is the one that the affine accesses suggest.
+    pub fn inspect(mut self, split: Split) -> Result<Inspection, DeviceError> {
+        match self.arrange(split).and_then(|()| self.finds_conflict()) {
+            Ok(false) => Ok(Inspection::Arranged(self.arrangement, Default::default())),
+            Ok(true) => Ok(Inspection::Conflict),
+            Err(Stop::Doomed) => Ok(Inspection::Doomed),
+            Err(Stop::Failed(error)) => Err(error),
+        }
+    }
+
+    fn run(&mut self, pass: Pass) -> Result<Vec<Found>, Stop> {
+        (self.run)(&self.arrangement, pass).map_err(Stop::Failed)?.ok_or(Stop::Doomed)
+    }
+
+    fn arrange(&mut self, split: Split) -> Result<(), Stop> {
+        if split.shares().len() == 1 {
+            self.arrangement.split = split;
+            return Ok(());
+        }
+        let whole = self.arrangement.clone();
+        self.arrangement.split = split;
+        self.turn_away();
+        let found = self.balance()?;
+        self.narrow(0, &found);
+        for stage in 1..self.arrangement.irregular.stages() {
+            let found = self.run(Pass::Measure(stage))?;
+            self.narrow(stage, &found);
+        }
+        match self.writes_apart() {
+            true => {}
+            false if self.can_filter => self.filter(),
+            false => self.arrangement = whole,
+        }
+        Ok(())
+    }
+
+    /// Empties each window, and starts it opposite the device's own part of the array. An inspector
+    /// keeps what lies before that apart, so a wrapped halo does not seem to span the array.
+    fn turn_away(&mut self) {
+        let (machine, devices) = (self.subject.machine, self.subject.binding.freedom.devices);
+        for windows in &mut self.arrangement.windows {
+            for (device, window) in windows.iter_mut().enumerate() {
+                let len = window.len as i64;
+                let bound = |device: usize| machine.count_before(len, device.min(devices), devices);
+                let opposite = (bound(device) + bound(device + 1) + len) / 2 % len.max(1);
+                *window = Window { start: opposite as usize, count: 0, ..*window };
+            }
+        }
+    }
+
+    /// Runs the first stage on better and better splits, and keeps the best.
+    fn balance(&mut self) -> Result<Vec<Found>, Stop> {
+        let mut found = self.run(Pass::Measure(0))?;
+        let [cut] = &self.arrangement.split.cuts[..] else { return Ok(found) };
+        let (mut bounds, machine) = (cut.bounds.clone(), self.subject.machine);
+        let parts = bounds.len() - 1;
+        if found.len() < parts || !self.subject.instance.shape.open_ended {
+            return Ok(found);
+        }
+        let mut balance = Balance::new((0..=parts).map(|it| machine.share_before(it, parts)).collect());
+        let (mut tried, mut best) = (Vec::new(), None);
+        loop {
+            let work = |(found, share): (&Found, crate::plan::Share)| {
+                let iterations: i64 = share.space.iter().map(|extent| extent.count()).product();
+                found.summary().work as f64 + iterations as f64
+            };
+            let work: Vec<_> = found.iter().zip(self.arrangement.split.shares()).map(work).collect();
+            let imbalance = balance.record(&bounds, &work);
+            if best.as_ref().is_none_or(|(least, _, _)| imbalance < *least) {
+                best = Some((imbalance, bounds.clone(), found));
+            }
+            tried.push(bounds);
+            match balance.next(imbalance).filter(|it| tried.len() < TRIES && !tried.contains(it)) {
+                Some(next) => bounds = next,
+                None => break,
+            }
+            self.arrangement.split.cuts[0].bounds.clone_from(&bounds);
+            found = self.run(Pass::Measure(0))?;
+        }
+        let (_, bounds, found) = best.expect("one has been tried");
+        self.arrangement.split.cuts[0].bounds = bounds;
+        Ok(found)
+    }
+
+    /// Sets the windows that a stage has found.
+    fn narrow(&mut self, stage: usize, found: &[Found]) {
+        let Arrangement { irregular, split, windows, .. } = &mut self.arrangement;
+        let watched = irregular.watched.iter().zip(windows);
+        for (watched, windows) in watched.filter(|(watched, _)| watched.stage == stage) {
+            for (share, found) in split.shares().into_iter().zip(found) {
+                let window = &mut windows[share.device];
+                // SAFETY: the macro has numbered the slots of this stage's findings.
+                *window = enclosing(unsafe { found.hulls(watched.slot) }, window.len);
+            }
+        }
+    }
+
+    /// Whether no two devices use the same part of a scattered array.
+    fn writes_apart(&self) -> bool {
+        self.arrangement.watched().filter(|(watched, _)| watched.scattered).all(|(_, windows)| {
+            let all = union(windows).count() as usize;
+            all == windows.iter().map(|window| window.count).sum()
+        })
+    }
+
+    /// Gives each device a block of each scattered array, and all that the stores' indices read.
+    fn filter(&mut self) {
+        let Arrangement { irregular, split, windows, filters } = &mut self.arrangement;
+        let (shares, shape) = (split.shares(), self.subject.instance.shape);
+        let slices = [irregular.scatter_stage(), Some(irregular.stages())];
+        for (watched, windows) in irregular.watched.iter().zip(windows) {
+            let (all, len) = (union(windows).hull(), windows[0].len);
+            let bound = |part| {
+                let bound = self.subject.machine.count_before(len as i64, part, shares.len());
+                bound.clamp(all.start, all.end) as usize
+            };
+            for (part, share) in shares.iter().enumerate() {
+                let (start, end) = match watched.scattered {
+                    true => (bound(part), bound(part + 1)),
+                    false if slices.iter().any(|&slice| shape.uses(watched.view, slice)) => {
+                        (all.start as usize, all.end as usize)
+                    }
+                    false => continue,
+                };
+                windows[share.device] = Window { start, count: end - start, len };
+            }
+        }
+        *filters = true;
+    }
+
+    fn finds_conflict(&mut self) -> Result<bool, Stop> {
+        if !self.arrangement.irregular.makes_claims() {
+            return Ok(false);
+        }
+        self.run(Pass::Clear)?;
+        Ok(self.run(Pass::Claim)?.iter().any(|found| found.summary().conflict))
+    }
+}
+
+fn union(windows: &[Window]) -> IndexSet {
+    windows.iter().fold(IndexSet::default(), |all, &window| all.union(&elements(window)))
+}
+
+/// The window that holds both hulls. It wraps around only if that makes it much shorter, since the
+/// device then needs room for the whole array.
+fn enclosing([below, above]: [Hull; 2], len: usize) -> Window {
+    let (start, end) = (below.start.min(above.start), below.end.max(above.end));
+    let straight = Window { start: start.min(end), count: end.saturating_sub(start), len };
+    if below.start > below.end || above.start > above.end {
+        return straight;
+    }
+    let wrapped = Window { start: above.start, count: len - above.start + below.end, len };
+    if wrapped.count <= straight.count / 4 * 3 { wrapped } else { straight }
+}
