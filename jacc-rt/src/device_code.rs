@@ -17,6 +17,9 @@ pub struct KernelCode {
     pub ptx: &'static str,
     /// The size of its `Parameters`.
     pub parameter_size: usize,
+    /// Whether it computes the bits that the host would: it has no math function of jacc's own, and
+    /// no float arithmetic under `fast_math`.
+    pub portable: bool,
     /// The ways in which it can fail. It records a failure as a position in this list, from 1.
     pub failures: &'static [Failure],
 }

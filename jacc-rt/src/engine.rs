@@ -1,18 +1,20 @@
 //! Carries out plans: owns the devices, and the buffers and coherence state of each array on them.
 
+mod commands;
 mod requests;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::without_provenance_mut;
 use std::sync::Arc;
 
-use jacc_kernels::RawView;
-
-use crate::backend::{BUFFER_ALIGN, DeviceError, Devices, Job, KernelPanic, Origin, Outcome};
-use crate::plan::{Buffer, Coherence, Command, Place, Plan, plan_download};
+use crate::backend::{DeviceError, Devices, Job, KernelPanic, Outcome};
+use crate::erased::Results;
+use crate::machine::Machine;
+use crate::model::Timeline;
+use crate::packing;
+use crate::plan::{Buffer, Coherence, Command, Plan, plan_download};
 use crate::report::Counters;
-use crate::sets::{IndexSet, Span, span_len};
+use crate::sets::{Frame, IndexSet, Span};
 
 /// Names an array for as long as its owner lives. Addresses get reused; these do not.
 pub type ArrayId = u64;
@@ -47,7 +49,7 @@ struct Resident {
 
 struct Allocation {
     device: usize,
-    window: Span,
+    frame: Frame,
     address: *mut u8,
     bytes: usize,
     /// How many users outside jacc have the address. While any has, it is neither evicted nor freed.
@@ -56,8 +58,13 @@ struct Allocation {
 
 pub struct Engine {
     devices: Box<dyn Devices>,
+    machine: &'static Machine,
     counters: &'static Counters,
     residents: HashMap<ArrayId, Resident>,
+    /// By key, whether a kernel has a packed form.
+    packs: HashMap<u64, bool>,
+    /// That of simulated devices.
+    timeline: Option<Timeline>,
 }
 
 // SAFETY: a resident's host memory is only touched on behalf of its owner, or to deliver elements
@@ -66,7 +73,36 @@ unsafe impl Send for Engine {}
 
 impl Engine {
     pub fn new(devices: Box<dyn Devices>, counters: &'static Counters) -> Self {
-        Engine { devices, counters, residents: HashMap::new() }
+        let machine = Box::leak(Box::new(Machine { devices: devices.specifications() }));
+        let timeline = devices.is_simulated().then(|| Timeline::new(machine));
+        Engine {
+            devices,
+            machine,
+            counters,
+            residents: HashMap::new(),
+            packs: HashMap::new(),
+            timeline,
+        }
+    }
+
+    pub fn machine(&self) -> &'static Machine {
+        self.machine
+    }
+
+    /// How long real devices would have taken so far, if these are simulated.
+    pub fn modelled_seconds(&self) -> Option<f64> {
+        self.timeline.as_ref().map(Timeline::end)
+    }
+
+    /// Whether the job's kernels, which have this many views, can use packed buffers.
+    pub fn packs(&mut self, job: &Job, views: usize) -> bool {
+        let has_packed_form =
+            |code| packing::packed_form(code, job.nest.space.len(), views).is_some();
+        self.machine.devices.len() > 1
+            && *self
+                .packs
+                .entry(job.kernel.key())
+                .or_insert_with(|| job.codes().next().is_some() && job.codes().all(has_packed_form))
     }
 
     pub fn devices(&self) -> &dyn Devices {
@@ -76,14 +112,12 @@ impl Engine {
     /// Takes note of an array whose only current copy is at `host`. Keeps its buffers if they fit.
     /// Only its `own` words are ever touched.
     pub fn admit(&mut self, id: ArrayId, host: HostArray, own: IndexSet) {
-        let mut coherence = Coherence::on_host(own, self.counters.devices.len());
+        let mut coherence = Coherence::on_host(own, host.word_size);
         if self.residents.get(&id).is_some_and(|resident| resident.host.words != host.words) {
             self.forget(id);
         }
         let allocations = self.residents.remove(&id).map_or(Vec::new(), |resident| {
-            for (replica, old) in coherence.replicas.iter_mut().zip(&resident.coherence.replicas) {
-                replica.windows = old.windows.clone();
-            }
+            coherence.inherit(&resident.coherence);
             resident.allocations
         });
         self.residents
@@ -121,8 +155,9 @@ impl Engine {
             return Ok(());
         }
         // After a visit, the program may hold references to the elements that the host has.
-        let (commands, coherence) = plan_download(&resident.coherence, part, resident.visits == 0);
-        commands.iter().try_for_each(|command| self.execute(command, &[id], None))?;
+        let (commands, coherence) =
+            plan_download(&resident.coherence, &part.into(), resident.visits == 0);
+        self.carry_out(&commands, &[id], None)?;
         self.resident(id).coherence = Arc::new(coherence);
         Ok(())
     }
@@ -146,11 +181,11 @@ impl Engine {
         Ok(true)
     }
 
-    /// Runs a loop on the admitted `arrays`, making room for it if need be.
+    /// [`run_tasks`](Self::run_tasks), with the results combined in order.
     ///
     /// # Safety
     ///
-    /// `plan` must give a plan for this job's loop, in which `arrays` have their types and lengths.
+    /// As for that.
     pub unsafe fn run(
         &mut self,
         job: &Job,
@@ -158,6 +193,31 @@ impl Engine {
         views: &[ViewFacts],
         plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
     ) -> Result<Outcome, DeviceError> {
+        // SAFETY: the caller vouches for the plan.
+        let each = unsafe { self.run_tasks(job, arrays, views, plan) }?;
+        Ok(each.and_then(|mut each| {
+            let (total, rest) = each.split_first_mut().expect("a nest has at least one iteration");
+            // SAFETY: all are results of this kernel.
+            let combine =
+                || rest.iter().for_each(|results| unsafe { job.kernel.combine(total, results) });
+            // The operator may be the user's, and a panic here would poison the engine.
+            catch_unwind(AssertUnwindSafe(combine)).map(|()| *total).map_err(KernelPanic::Caught)
+        }))
+    }
+
+    /// Runs a loop on the admitted `arrays`, making room for it if need be. Gives the results of
+    /// the tasks that ran its first kernel, by device, or else the first panic.
+    ///
+    /// # Safety
+    ///
+    /// `plan` must give a plan for this job's loop, in which `arrays` have their types and lengths.
+    pub unsafe fn run_tasks(
+        &mut self,
+        job: &Job,
+        arrays: &[ArrayId],
+        views: &[ViewFacts],
+        plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
+    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
         let attempt = |engine: &mut Self| {
             let before: Vec<_> =
                 arrays.iter().map(|id| engine.residents[id].coherence.clone()).collect();
@@ -179,9 +239,7 @@ impl Engine {
             }
         }
         let plan = planned?;
-        for command in self.devices.schedule(&plan.commands) {
-            self.execute(command, arrays, Some((job, views)))?;
-        }
+        self.carry_out(&plan.commands, arrays, Some((job, views)))?;
         let outcome = self.gather(job, &plan)?;
         for ((&id, after), unfetched) in arrays.iter().zip(&plan.after).zip(&plan.unfetched) {
             let resident = self.resident(id);
@@ -195,26 +253,33 @@ impl Engine {
         Ok(outcome)
     }
 
-    /// Combines the devices' results in order, or picks the first panic.
-    fn gather(&mut self, job: &Job, plan: &Plan) -> Result<Outcome, DeviceError> {
-        let mut total = None;
-        for launch in
-            plan.commands.iter().filter(|command| matches!(command, Command::Launch { .. }))
-        {
-            total = Some(match (total, self.devices.finish(launch.queue(), job)?) {
-                (None, outcome) => outcome,
-                (Some(Err(panic)), _) | (_, Err(panic)) => Err(panic),
-                (Some(Ok(mut total)), Ok(results)) => {
-                    // SAFETY: both are results of this kernel.
-                    let combine = || unsafe { job.kernel.combine(&mut total, &results) };
-                    // The operator may be the user's, and a panic here would poison the engine.
-                    catch_unwind(AssertUnwindSafe(combine))
-                        .map(|()| total)
-                        .map_err(KernelPanic::Caught)
+    fn gather(
+        &mut self,
+        job: &Job,
+        plan: &Plan,
+    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+        let mut all = Ok(Vec::new());
+        for (device, kernels) in plan.kernels.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+            self.counters.devices[device].kernel_launches.add(1);
+            if let Some(timeline) = &mut self.timeline
+                && (job.kernel.result_size() > 0 || job.can_fail())
+            {
+                timeline.finish(device);
+            }
+            match (&mut all, self.devices.finish(device, job, kernels.len())?) {
+                (Ok(all), Ok(own)) => {
+                    all.extend(
+                        own.into_iter()
+                            .zip(kernels)
+                            .filter(|(_, kernel)| **kernel == 0)
+                            .map(|(own, _)| own),
+                    );
                 }
-            });
+                (Ok(_), Err(panic)) => all = Err(panic),
+                (Err(_), _) => {}
+            }
         }
-        Ok(total.expect("a nest has at least one iteration"))
+        Ok(all)
     }
 
     /// Makes all of a plan's allocations or none, so that running out of memory changes nothing.
@@ -225,8 +290,8 @@ impl Engine {
     ) -> Result<(), DeviceError> {
         let mut made = Vec::new();
         for command in commands {
-            let Command::Allocate(Buffer { array, device, window }) = command else { continue };
-            let bytes = span_len(window) as usize * self.residents[&arrays[*array]].host.word_size;
+            let Command::Allocate(Buffer { array, device, frame }) = command else { continue };
+            let bytes = frame.len() as usize * self.residents[&arrays[*array]].host.word_size;
             match self.devices.allocate(*device, bytes) {
                 Ok(address) => {
                     self.counters.devices[*device].allocated(bytes);
@@ -234,7 +299,7 @@ impl Engine {
                         arrays[*array],
                         Allocation {
                             device: *device,
-                            window: window.clone(),
+                            frame: frame.clone(),
                             address,
                             bytes,
                             pins: 0,
@@ -259,76 +324,11 @@ impl Engine {
         }
         self.download(id)?;
         let resident = &self.residents[&id];
-        let (host, own) = (resident.host, resident.coherence.own.clone());
+        let (host, before) = (resident.host, resident.coherence.clone());
         self.forget(id);
-        self.admit(id, host, own);
+        self.admit(id, host, before.own.clone());
+        Arc::make_mut(&mut self.resident(id).coherence).zones = before.zones.clone();
         Ok(())
-    }
-
-    fn execute(
-        &mut self,
-        command: &Command,
-        arrays: &[ArrayId],
-        launch: Option<(&Job, &[ViewFacts])>,
-    ) -> Result<(), DeviceError> {
-        match command {
-            Command::Allocate(_) => Ok(()),
-            Command::Free(buffer) => {
-                let resident = self.resident(arrays[buffer.array]);
-                let allocation = resident.allocations.swap_remove(resident.position_of(buffer));
-                self.release(allocation);
-                Ok(())
-            }
-            Command::Copy { from, to, part } => {
-                let ((from, word_size), (to, _)) =
-                    (self.origin(from, arrays), self.origin(to, arrays));
-                let bytes = part.count() as usize * word_size;
-                match (from.device, to.device) {
-                    _ if bytes == 0 => return Ok(()),
-                    (None, _) => self.counters.host_to_device_bytes.add(bytes),
-                    (_, None) => self.counters.device_to_host_bytes.add(bytes),
-                    (from, to) if from != to => self.counters.device_to_device_bytes.add(bytes),
-                    _ => {}
-                }
-                // SAFETY: a plan copies within the windows that it names, and orders each copy
-                // after what writes its source. It writes the host only where the host is stale.
-                part.rows(word_size)
-                    .try_for_each(|rows| unsafe { self.devices.copy(from, to, rows) })
-            }
-            Command::Signal { device } => self.devices.signal(*device),
-            Command::Wait { device, on } => self.devices.wait(*device, *on),
-            Command::Launch { device, space, views } => {
-                let (job, facts) = launch.expect("only a loop's plan has launches");
-                let view = |(buffer, facts): (&Option<Buffer>, &ViewFacts)| {
-                    let origin = buffer
-                        .as_ref()
-                        .map(|buffer| self.residents[&arrays[buffer.array]].origin_of(buffer));
-                    // With no buffer, it may still give empty slices and elements of no size.
-                    let origin = origin.unwrap_or(without_provenance_mut(BUFFER_ALIGN));
-                    RawView {
-                        origin: origin.wrapping_add(device * facts.device_stride),
-                        len: facts.len,
-                    }
-                };
-                let views: Vec<_> = views.iter().zip(facts).map(view).collect();
-                self.counters.devices[*device].kernel_launches.add(1);
-                // SAFETY: the plan has put each view's reach in its buffer, with current values.
-                unsafe { self.devices.launch(*device, job, space, &views) }
-            }
-        }
-    }
-
-    /// Where a place's element 0 is, and the size of an element.
-    fn origin(&self, place: &Place, arrays: &[ArrayId]) -> (Origin, usize) {
-        let (Place::Host { array } | Place::Device(Buffer { array, .. })) = place;
-        let resident = &self.residents[&arrays[*array]];
-        let origin = match place {
-            Place::Host { .. } => Origin { device: None, address: resident.host.address },
-            Place::Device(buffer) => {
-                Origin { device: Some(buffer.device), address: resident.origin_of(buffer) }
-            }
-        };
-        (origin, resident.host.word_size)
     }
 
     fn release(&mut self, Allocation { device, address, bytes, pins, .. }: Allocation) {
@@ -355,13 +355,12 @@ impl Drop for Engine {
 impl Resident {
     fn position_of(&self, buffer: &Buffer) -> usize {
         let is_it = |allocation: &Allocation| {
-            allocation.device == buffer.device && allocation.window == buffer.window
+            allocation.device == buffer.device && allocation.frame == buffer.frame
         };
         self.allocations.iter().position(is_it).expect("a plan names only buffers that exist")
     }
 
-    fn origin_of(&self, buffer: &Buffer) -> *mut u8 {
-        let address = self.allocations[self.position_of(buffer)].address;
-        address.wrapping_sub(buffer.window.start as usize * self.host.word_size)
+    fn address_of(&self, buffer: &Buffer) -> *mut u8 {
+        self.allocations[self.position_of(buffer)].address
     }
 }

@@ -49,6 +49,9 @@ pub trait AnyKernel: Sync {
     /// See [`Kernel::is_ordered`].
     fn is_ordered(&self) -> bool;
 
+    /// See [`Partial::is_exact`].
+    fn is_exact(&self) -> bool;
+
     /// The size of its results.
     fn result_size(&self) -> usize;
 
@@ -103,6 +106,10 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
 
     fn is_ordered(&self) -> bool {
         Self::is_ordered()
+    }
+
+    fn is_exact(&self) -> bool {
+        R::is_exact()
     }
 
     fn result_size(&self) -> usize {

@@ -41,6 +41,7 @@ impl DeviceCounters {
 pub struct Counters {
     pub devices: Vec<DeviceCounters>,
     pub host_fallbacks: Counter,
+    pub copies: Counter,
     pub host_to_device_bytes: Counter,
     pub device_to_host_bytes: Counter,
     pub device_to_device_bytes: Counter,
@@ -53,36 +54,39 @@ impl Counters {
         Counters { devices: devices.collect(), ..Default::default() }
     }
 
-    pub fn report(&self, choice: &ReportChoice) {
+    pub fn report(&self, choice: &ReportChoice, modelled_seconds: Option<f64>) {
         match choice {
             ReportChoice::Off => {}
-            ReportChoice::Table => eprint!("{}", self.table()),
+            ReportChoice::Table => eprint!("{}", self.table(modelled_seconds)),
             ReportChoice::Json(path) => {
-                if let Err(error) = std::fs::write(path, format!("{:#}\n", self.json())) {
+                if let Err(error) =
+                    std::fs::write(path, format!("{:#}\n", self.json(modelled_seconds)))
+                {
                     eprint!(
                         "jacc: cannot write JACC_REPORT to {}: {error}\n{}",
                         path.display(),
-                        self.table()
+                        self.table(modelled_seconds)
                     );
                 }
             }
         }
     }
 
-    fn totals(&self) -> [(&'static str, u64); 5] {
+    fn totals(&self) -> [(&'static str, u64); 6] {
         [
             (
                 "kernel_launches",
                 self.devices.iter().map(|device| device.kernel_launches.get()).sum(),
             ),
             ("host_fallbacks", self.host_fallbacks.get()),
+            ("copies", self.copies.get()),
             ("host_to_device_bytes", self.host_to_device_bytes.get()),
             ("device_to_host_bytes", self.device_to_host_bytes.get()),
             ("device_to_device_bytes", self.device_to_device_bytes.get()),
         ]
     }
 
-    fn json(&self) -> serde_json::Value {
+    fn json(&self, modelled_seconds: Option<f64>) -> serde_json::Value {
         let device = |device: &DeviceCounters| {
             serde_json::json!({
                 "name": device.name,
@@ -92,10 +96,13 @@ impl Counters {
         };
         let mut report: serde_json::Value = self.totals().into_iter().collect();
         report["devices"] = self.devices.iter().map(device).collect();
+        if let Some(seconds) = modelled_seconds {
+            report["modelled_seconds"] = seconds.into();
+        }
         report
     }
 
-    fn table(&self) -> String {
+    fn table(&self, modelled_seconds: Option<f64>) -> String {
         let totals = self
             .totals()
             .map(|(name, count)| format!("  {:<24}{count:>16}\n", name.replace('_', " ")));
@@ -103,9 +110,12 @@ impl Counters {
             let (launches, peak) = (device.kernel_launches.get(), device.peak_bytes.load(Relaxed));
             format!("  {launches:>8}{peak:>16}  {}\n", device.name)
         });
+        let model = modelled_seconds
+            .map(|seconds| format!("  {:<24}{seconds:>16.6}\n", "modelled seconds"));
         format!(
-            "jacc report\n{}  launches      peak bytes  device\n{}",
+            "jacc report\n{}{}  launches      peak bytes  device\n{}",
             totals.concat(),
+            model.unwrap_or_default(),
             devices.collect::<String>()
         )
     }

@@ -83,8 +83,8 @@ impl Runtime {
     fn start(program_choice: DeviceChoice) -> Result<Self, DevicesError> {
         let settings = Settings::from_environment().map_err(DevicesError::Invalid)?;
         let devices = match &settings.devices {
-            DeviceChoice::Auto => open(&program_choice, "the program"),
-            choice => open(choice, "JACC_DEVICES"),
+            DeviceChoice::Auto => open(&program_choice, &settings, "the program"),
+            choice => open(choice, &settings, "JACC_DEVICES"),
         }?;
         let cpu = || vec![format!("cpu ({} threads)", rayon::current_num_threads())];
         let counters = Box::leak(Box::new(Counters::new(
@@ -117,10 +117,17 @@ impl Runtime {
     }
 }
 
-fn open(choice: &DeviceChoice, chooser: &str) -> Result<Option<Box<dyn Devices>>, DevicesError> {
+fn open(
+    choice: &DeviceChoice,
+    settings: &Settings,
+    chooser: &str,
+) -> Result<Option<Box<dyn Devices>>, DevicesError> {
     let ordinals = match choice {
         DeviceChoice::Cpu => return Ok(None),
-        DeviceChoice::Simulated(count) => return Ok(Some(Box::new(Simulator::new(*count)))),
+        DeviceChoice::Simulated(count) => {
+            let devices = settings.simulated.iter().copied().cycle().take(*count);
+            return Ok(Some(Box::new(Simulator::new(devices))));
+        }
         DeviceChoice::Auto | DeviceChoice::AllGpus => None,
         DeviceChoice::Gpus(ordinals) => Some(&ordinals[..]),
     };
@@ -166,9 +173,10 @@ impl Session {
 
 extern "C" fn shut_down() {
     let Some(Ok(runtime)) = RUNTIME.get() else { return };
-    runtime.counters.report(&runtime.settings.report);
     // If another thread is in the middle of a loop, the driver is left to clean up.
-    if let Some(Ok(mut session)) = runtime.engine.as_ref().map(Mutex::try_lock) {
-        session.engine = None;
-    }
+    let session = runtime.engine.as_ref().and_then(|session| session.try_lock().ok());
+    let engine = session.and_then(|mut session| session.engine.take());
+    runtime
+        .counters
+        .report(&runtime.settings.report, engine.as_ref().and_then(Engine::modelled_seconds));
 }

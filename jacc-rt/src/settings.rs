@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::devices::DeviceChoice;
+use crate::machine::Specification;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum ReportChoice {
@@ -17,6 +18,8 @@ pub struct Settings {
     pub report: ReportChoice,
     pub strict: bool,
     pub dump: Option<PathBuf>,
+    /// The simulated devices, to be repeated as often as need be.
+    pub simulated: Vec<Specification>,
 }
 
 impl Settings {
@@ -30,7 +33,20 @@ impl Settings {
             |path: &str| std::path::absolute(path).map_err(|error| format!("{path}: {error}"));
         let (report, strict, dump) =
             (variable("JACC_REPORT")?, variable("JACC_STRICT")?, variable("JACC_DUMP")?);
+        let numbers = |name, unit, default| {
+            let text = variable(name)?;
+            parse_numbers(&text, default)
+                .ok_or(format!("{name}={text} is not a list of positive numbers of {unit}"))
+        };
+        let Specification { memory, bandwidth } = Specification::H100;
+        let memories = numbers("JACC_SIM_MEMORY", "bytes", memory as f64)?;
+        let bandwidths = numbers("JACC_SIM_BANDWIDTH", "bytes a second", bandwidth)?;
+        let simulated = memories.iter().cycle().zip(bandwidths.iter().cycle());
         Ok(Settings {
+            simulated: simulated
+                .map(|(&memory, &bandwidth)| Specification { memory: memory as usize, bandwidth })
+                .take(memories.len() * bandwidths.len())
+                .collect(),
             devices: variable("JACC_DEVICES")?
                 .parse()
                 .map_err(|error| format!("JACC_DEVICES={error}"))?,
@@ -44,6 +60,12 @@ impl Settings {
             dump: (!dump.is_empty()).then(|| absolute(&dump)).transpose()?,
         })
     }
+}
+
+fn parse_numbers(text: &str, default: f64) -> Option<Vec<f64>> {
+    let number =
+        |text: &str| text.trim().parse().ok().filter(|number| (1.0..1e18).contains(number));
+    if text.is_empty() { Some(vec![default]) } else { text.split(',').map(number).collect() }
 }
 
 fn parse_switch(text: &str) -> Option<bool> {

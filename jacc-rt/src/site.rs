@@ -7,7 +7,8 @@ use crate::analysis::shape::{Leaf, LoopShape};
 use crate::analysis::{Instance, Nest, Verdict};
 use crate::backend::cpu::Pace;
 use crate::data::Operand;
-use crate::plan::{Binding, Coherence, Plan, plan_launch};
+use crate::machine::Machine;
+use crate::plan::{Binding, Coherence, Plan, Subject};
 
 /// Enough for a loop that serves every level of a multigrid, and bounded for one that never repeats.
 const REMEMBERED: usize = 16;
@@ -80,12 +81,14 @@ impl Analysis {
         nest: &Nest,
         binding: &Binding,
         before: &[Arc<Coherence>],
-        devices: usize,
+        machine: &Machine,
     ) -> Arc<Plan> {
         self.plans.find_or_insert(
             |known| known.binding == *binding && known.before == before,
             || {
-                let plan = Arc::new(plan_launch(&self.instance, nest, binding, before, devices));
+                let plan = Arc::new(
+                    Subject { instance: &self.instance, nest, binding, machine }.plan(before),
+                );
                 PlanEntry { binding: binding.clone(), before: before.to_vec(), plan }
             },
             |entry| {

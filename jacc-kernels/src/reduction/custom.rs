@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::mem::{MaybeUninit, offset_of};
 use core::ops::Neg;
 
-use super::{AnyOperator, LANES, Operand, Partial, Sum};
+use super::{AnyOperator, LANES, Operand, Partial, Sum, is_exact};
 use crate::TypeOf;
 
 /// The partial result of one variable. If that turns out to be a primitive, `Op` does the work.
@@ -85,6 +85,11 @@ impl<Op: AnyOperator, T: Copy + Send + Sync, F: Fn(T, T) -> T + Copy + Send + Sy
         if let Some(value) = other.get() {
             self.fold(value);
         }
+    }
+
+    #[inline(always)]
+    fn is_exact() -> bool {
+        is_exact::<Op, T>()
     }
 
     /// A product of matrices does not commute, and a minimum may have ties.

@@ -32,6 +32,12 @@ pub trait Partial: Copy + Send + Sync {
         false
     }
 
+    /// Whether the total has the same bits however the iterations are grouped.
+    #[inline(always)]
+    fn is_exact() -> bool {
+        true
+    }
+
     /// Why the loop cannot run in parallel with these types, if it cannot.
     #[inline(always)]
     fn refusal() -> Option<&'static str> {
@@ -84,6 +90,11 @@ impl<Head: Partial, Tail: Partial> Partial for (Head, Tail) {
     #[inline(always)]
     fn is_ordered() -> bool {
         Head::is_ordered() || Tail::is_ordered()
+    }
+
+    #[inline(always)]
+    fn is_exact() -> bool {
+        Head::is_exact() && Tail::is_exact()
     }
 
     #[inline(always)]

@@ -93,6 +93,21 @@ impl AnyOperator for Given {
     }
 }
 
+/// Whether `Op` gives the same bits for any grouping of `T`s. Rust leaves open which zero `min` and
+/// `max` take.
+#[inline(always)]
+pub fn is_exact<Op, T>() -> bool {
+    let picks = [
+        typeid::of::<Min>(),
+        typeid::of::<Max>(),
+        typeid::of::<Generic<Min>>(),
+        typeid::of::<Generic<Max>>(),
+    ];
+    let is_given = typeid::of::<Op>() == typeid::of::<Given>();
+    (Xor::applies_to::<T>() && !is_given)
+        || (Min::applies_to::<T>() && picks.contains(&typeid::of::<Op>()))
+}
+
 /// Gives a value the other name of its type.
 #[inline(always)]
 fn cast<From, To>(value: From) -> To {

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 
-use super::{Negation, Operand, Operator, Partial};
+use super::{Negation, Operand, Operator, Partial, is_exact};
 use crate::{TypeOf, Views};
 
 /// A type that a parallel loop reduces with no clause, and can scan.
@@ -82,6 +82,11 @@ impl<Op: Operator<T>, T: Copy + Send + Sync> Partial for Reduction<Op, T> {
     }
 
     #[inline(always)]
+    fn is_exact() -> bool {
+        is_exact::<Op, T>()
+    }
+
+    #[inline(always)]
     fn refusal() -> Option<&'static str> {
         (!Op::applies()).then_some(
             "it reduces a type that is not a primitive; if the operation is associative, say so with a `reduction` clause",
@@ -112,6 +117,11 @@ impl<Op, T, const VIEW: usize> DerefMut for Running<Op, T, VIEW> {
 impl<Op: Operator<T>, T: Copy + Send + Sync, const VIEW: usize> Partial for Running<Op, T, VIEW> {
     #[inline(always)]
     fn combine(&mut self, _: Self) {}
+
+    #[inline(always)]
+    fn is_exact() -> bool {
+        is_exact::<Op, T>()
+    }
 
     #[inline(always)]
     fn refusal() -> Option<&'static str> {

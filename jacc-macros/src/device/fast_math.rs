@@ -14,6 +14,13 @@ const APPROXIMATED: [&str; 10] =
     ["sinf", "cosf", "tanf", "expf", "exp2f", "logf", "log2f", "log10f", "powf", "sqrtf"];
 const PREFIX: &str = "jacc.fast.";
 
+/// Whether [`relax`] may change what the instruction gives.
+pub fn may_relax(instruction: Value) -> bool {
+    let name = instruction.callee().and_then(math::c_name);
+    matches!(instruction.opcode(), Some(Opcode::FloatDivision | Opcode::FloatArithmetic))
+        || name.is_some_and(|name| APPROXIMATED.contains(&&*name))
+}
+
 pub fn relax(session: &Session, module: Module, thread: Value) {
     let approximate = |instruction: Value, name: &str, arguments: &[Value]| {
         let (name, result) = (format!("{PREFIX}{name}"), Some(instruction.ty()));

@@ -19,6 +19,8 @@ pub struct Kernel {
     pub parameter_align: u64,
     pub result_size: u64,
     pub fast_math: bool,
+    /// See `jacc_rt::KernelCode`.
+    pub portable: bool,
     /// Whether it is simply left out if a GPU cannot run it.
     pub tentative: bool,
     /// The names of its two functions in the module, and the path that the first had in Rust.
@@ -135,6 +137,7 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         thread: format!("jacc.thread.{key:x}"),
         combine: format!("jacc.combine.{key:x}"),
         thread_path: thread.path(),
+        portable: false,
         failures: Vec::new(),
         share: None,
     })

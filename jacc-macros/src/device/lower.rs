@@ -50,6 +50,11 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
 
     for kernel in &mut kernels {
         kernel.failures = kernel.functions().flat_map(|name| failures[name].clone()).collect();
+        let mut instructions = function(&kernel.thread).instructions().into_iter();
+        kernel.portable = !instructions.any(|instruction| {
+            math::is_approximate(instruction)
+                || (kernel.fast_math && fast_math::may_relax(instruction))
+        });
     }
 
     let mut lowered = Lowered::default();

@@ -52,6 +52,12 @@ pub fn is_provided(function: Value) -> bool {
     replacement(function).is_some()
 }
 
+/// Whether the instruction calls a function whose body here may differ from the host's in the last places.
+pub fn is_approximate(instruction: Value) -> bool {
+    let name = instruction.callee().and_then(replacement).unwrap_or_default();
+    name.strip_prefix(PREFIX).is_some_and(|name| !name.starts_with("fmod"))
+}
+
 /// Sends calls of C's math functions and LLVM's to their bodies, which are still to be linked.
 pub fn redirect(module: Module) {
     for function in module.functions().into_iter().filter(|function| function.is_declaration()) {

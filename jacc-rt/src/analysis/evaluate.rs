@@ -100,7 +100,8 @@ impl Evaluator<'_> {
                 for (region, forms) in self.operands((left, ty), (right, ty), true, region) {
                     match forms.and_then(|(left, right)| left.minus(&right)) {
                         Some(difference)
-                            if difference.spreads.is_empty() && difference.terms().count() <= 1 =>
+                            if difference.spreads.is_empty()
+                                && difference.varying_terms(&region).count() <= 1 =>
                         {
                             regions.extend(
                                 differences.iter().filter_map(|d| solve(&difference, d, region)),
@@ -238,7 +239,7 @@ fn solve(form: &Form, values: &std::ops::RangeInclusive<i128>, region: Region) -
         return Some(region.inexact());
     };
     let (least, most) = (low.max(*values.start()), high.min(*values.end()));
-    let mut terms = form.terms();
+    let mut terms = form.varying_terms(&region);
     match (terms.next(), terms.next()) {
         _ if least > most => None,
         _ if (least, most) == (low, high) => Some(region),

@@ -7,7 +7,7 @@ use super::{Instance, Nest};
 use crate::sets::{IndexSet, Span, hull};
 
 /// What a box of iterations does to the arrays, in [words](crate::engine::HostArray).
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Footprint {
     /// By array, the elements whose values must be there beforehand.
     pub needs: Vec<IndexSet>,
@@ -21,10 +21,7 @@ impl Instance {
     /// The footprint of the iterations of `nest` that lie in `space`.
     /// Nothing is written while `summing`.
     pub fn footprint(&self, nest: &Nest, space: &[Extent], summing: bool) -> Footprint {
-        let mut region = nest.region;
-        for (extent, &part) in region.extents.iter_mut().zip(space) {
-            *extent = Some(part);
-        }
+        let region = nest.region.over(space);
         let nothing = vec![IndexSet::default(); self.layouts.len()];
         let (mut reads, mut writes, mut overwrites) = (nothing.clone(), nothing.clone(), nothing);
         let mut reach: Vec<Option<Span>> = vec![None; self.shape.views.len()];

@@ -30,6 +30,14 @@ impl Region {
         Region { exact: false, ..self }
     }
 
+    /// The same, with these values for the outermost variables.
+    pub fn over(mut self, space: &[Extent]) -> Self {
+        for (extent, &part) in self.extents.iter_mut().zip(space) {
+            *extent = Some(part);
+        }
+        self
+    }
+
     /// The least and greatest value of a variable that is known.
     pub fn limits(&self, depth: usize) -> (i128, i128) {
         let extent = self.extents[depth].expect("a form only uses known variables");
@@ -106,6 +114,11 @@ impl Form {
         self.slopes.into_iter().enumerate().filter(|&(_, slope)| slope != 0)
     }
 
+    /// Those of them that have several values in `region`.
+    pub fn varying_terms(&self, region: &Region) -> impl Iterator<Item = (usize, i128)> {
+        self.terms().filter(|&(depth, _)| region.limits(depth).0 < region.limits(depth).1)
+    }
+
     /// The least and greatest value over `region`.
     pub fn limits(&self, region: &Region) -> Option<(i128, i128)> {
         let terms = self.terms().map(|(depth, slope)| (slope, region.limits(depth)));
@@ -127,17 +140,21 @@ impl Form {
     /// The values over `region`, which must lie within [`LIMIT`].
     pub fn values(&self, region: &Region) -> IndexSet {
         let (low, _) = self.limits(region).expect("the values are within the limit");
+        IndexSet::lattice(low as i64, self.steps(region).collect())
+    }
+
+    /// The ways in which it rises from its least value over `region`, where it is within [`LIMIT`].
+    pub fn steps(&self, region: &Region) -> impl Iterator<Item = Step> {
         let terms = self.terms().map(|(depth, stride)| {
             let (first, last) = region.limits(depth);
             Spread { stride, most: last - first }
         });
-        let steps = terms
+        terms
             .chain(self.spreads.iter().copied())
             .filter(|spread| spread.stride != 0 && spread.most > 0)
             .map(|Spread { stride, most }| Step {
                 stride: stride.abs() as i64,
                 count: most as i64 + 1,
-            });
-        IndexSet::lattice(low as i64, steps.collect())
+            })
     }
 }

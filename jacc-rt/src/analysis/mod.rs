@@ -8,9 +8,11 @@ mod footprint;
 mod form;
 mod independence;
 mod layout;
+mod patch;
 mod private;
 pub mod shape;
 mod touch;
+mod work;
 
 use jacc_kernels::Extent;
 
@@ -18,6 +20,7 @@ use evaluate::Evaluator;
 pub use footprint::Footprint;
 use form::{LIMIT, Region};
 pub use layout::{Axis, Layout, MAX_ROWS};
+pub use patch::Patch;
 use shape::{Access, Effect, Leaf, LoopShape, Requirement, Role};
 use touch::{Bounded, Touch};
 
@@ -75,6 +78,10 @@ pub struct Anchor {
 }
 
 impl Nest {
+    pub fn iterations(&self) -> i64 {
+        self.space.iter().map(|extent| extent.count()).product()
+    }
+
     /// How far the anchor moves with a step at `level`.
     pub fn stride(&self, level: usize) -> i64 {
         self.anchor.as_ref().map_or(0, |anchor| anchor.strides[level].abs())

@@ -9,16 +9,15 @@ pub mod tile;
 use std::any::Any;
 use std::ops::RangeInclusive;
 
-use jacc_kernels::{Extent, RawView};
+use jacc_kernels::RawView;
 
 use crate::analysis::Nest;
+use crate::device_code::{self, KernelCode};
 use crate::erased::{AnyKernel, Results};
 use crate::hints::Hints;
-use crate::plan::Command;
-use crate::sets::Rows;
-
-/// No element may need more alignment than this, which every buffer has.
-pub const BUFFER_ALIGN: usize = 256;
+use crate::machine::Specification;
+use crate::packing::Packed;
+use crate::plan::{Command, Lane, Launch, Queue};
 
 #[derive(Debug)]
 pub enum DeviceError {
@@ -27,17 +26,28 @@ pub enum DeviceError {
     Driver(String),
 }
 
-/// Where element 0 of an array is, or would be: on a device, or on the host for `None`.
+/// One end of a copy: evenly spaced rows on a device, or on the host for `None`.
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct Strip {
     pub device: Option<usize>,
+    /// That of the first row.
     pub address: *mut u8,
+    pub pitch: usize,
+}
+
+/// A view of an array in a device's memory.
+#[derive(Clone, Copy)]
+pub struct DeviceView {
+    pub raw: RawView,
+    pub packed: Option<Packed>,
 }
 
 /// One launch, whichever devices it runs on.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub kernel: &'a dyn AnyKernel,
+    /// Another kernel with the same views and no results, which some tasks may run instead.
+    pub second: Option<&'a dyn AnyKernel>,
     pub hints: Hints<'a>,
     pub nest: &'a Nest,
     pub open_ended: bool,
@@ -46,7 +56,24 @@ pub struct Job<'a> {
     pub summing: bool,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// The kernels that its tasks may run, by their numbers.
+    pub fn kernels(&self) -> impl Iterator<Item = &'a dyn AnyKernel> + use<'a> {
+        [self.kernel].into_iter().chain(self.second)
+    }
+
+    /// Whether the host must wait to learn that the job has not failed.
+    pub fn can_fail(&self) -> bool {
+        let mut failures = self.codes().flat_map(|code| code.failures);
+        failures.any(|failure| !(failure.analysed && self.nest.in_bounds))
+    }
+
+    /// The code of each form of its kernels.
+    pub fn codes(&self) -> impl Iterator<Item = &'static KernelCode> + use<'a> {
+        let keys = self.kernels().flat_map(|kernel| [Some(kernel.key()), kernel.team_key()]);
+        keys.flatten().filter_map(|key| device_code::find(key).ok())
+    }
+
     /// Whether the user may say how iterations fall to threads.
     pub fn takes_hints(&self) -> bool {
         !self.nest.ordered && !self.copies.exclusive && self.copies.count == 1
@@ -80,10 +107,18 @@ pub enum KernelPanic {
 /// How a kernel ended.
 pub type Outcome = Result<Results, KernelPanic>;
 
-/// Devices with memories of their own, each with a queue that runs in order.
+/// Devices with memories of their own, each with two [queues](Queue) that run in order.
 pub trait Devices: Send {
     /// The name of each device.
     fn names(&self) -> Vec<String>;
+
+    /// What each device says of itself.
+    fn specifications(&self) -> Vec<Specification>;
+
+    /// Whether their time is to be [modelled](crate::model).
+    fn is_simulated(&self) -> bool {
+        false
+    }
 
     /// Why the kernel cannot run here, if it cannot.
     fn refusal(&self, _kernel: &dyn AnyKernel) -> Option<String> {
@@ -115,32 +150,45 @@ pub trait Devices: Send {
     /// `allocate` must have given this buffer, and only work already on its device's queue may use it.
     unsafe fn free(&mut self, device: usize, address: *mut u8, bytes: usize);
 
-    /// Queues a copy on the receiving device. One to or from the host is over on return.
+    /// Queues a copy of `count` rows of `width` bytes on the receiving device. One to or from the
+    /// host is over on return.
     ///
     /// # Safety
     ///
     /// The rows must lie in live memory at both ends, which nothing else is writing.
-    unsafe fn copy(&mut self, from: Origin, to: Origin, rows: Rows) -> Result<(), DeviceError>;
+    unsafe fn copy(
+        &mut self,
+        from: Strip,
+        to: Strip,
+        width: usize,
+        count: usize,
+        lane: Lane,
+    ) -> Result<(), DeviceError>;
 
     /// See [`Command::Signal`].
-    fn signal(&mut self, device: usize) -> Result<(), DeviceError>;
+    fn signal(&mut self, queue: Queue) -> Result<(), DeviceError>;
 
     /// See [`Command::Wait`].
-    fn wait(&mut self, device: usize, on: usize) -> Result<(), DeviceError>;
+    fn wait(&mut self, queue: Queue, on: Queue) -> Result<(), DeviceError>;
 
-    /// Queues the iterations in `space`.
+    /// Queues one task, with the job's first kernel.
     ///
     /// # Safety
     ///
-    /// `views` must be in this device's memory, and as [`jacc_kernels::Views::new`] requires.
+    /// `views` must be in the device's memory, and as [`jacc_kernels::Views::new`] requires. If any
+    /// is packed, the kernel must have a [packed form](crate::packing).
     unsafe fn launch(
+        &mut self,
+        launch: &Launch,
+        job: &Job,
+        views: &[DeviceView],
+    ) -> Result<(), DeviceError>;
+
+    /// The results of the device's latest `tasks`, by slot. Waits only if the job has results or can fail.
+    fn finish(
         &mut self,
         device: usize,
         job: &Job,
-        space: &[Extent],
-        views: &[RawView],
-    ) -> Result<(), DeviceError>;
-
-    /// The outcome of the device's latest launch. Waits only if it has results or can fail.
-    fn finish(&mut self, device: usize, job: &Job) -> Result<Outcome, DeviceError>;
+        tasks: usize,
+    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError>;
 }

@@ -2,42 +2,55 @@
 //!
 //! Each has its own poisoned memory, and commands run in a random order that their waits allow.
 
-use std::alloc::Layout;
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
-use jacc_kernels::{Extent, RawView};
+use jacc_kernels::RawView;
 
-use super::{BUFFER_ALIGN, DeviceError, Devices, Job, Origin, Outcome, cpu};
-use crate::plan::Command;
-use crate::sets::Rows;
+use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Outcome, Strip, cpu};
+use crate::erased::Results;
+use crate::machine::Specification;
+use crate::memory::Memory;
+use crate::packing::Packed;
+use crate::plan::{Command, Lane, Launch, Queue};
 
 /// A NaN as a float, and far out of range as an index.
 const POISON: u8 = 0xFF;
 
 pub struct Simulator {
-    /// By device, that of its latest launch.
-    outcomes: Vec<Option<Outcome>>,
+    devices: Vec<Device>,
     order: fastrand::Rng,
 }
 
-impl Simulator {
-    pub fn new(devices: usize) -> Self {
-        Simulator {
-            outcomes: (0..devices).map(|_| None).collect(),
-            order: fastrand::Rng::with_seed(0),
-        }
-    }
+struct Device {
+    specification: Specification,
+    buffers: Vec<Memory>,
+    /// Those of the latest launch's tasks, each with its slot.
+    outcomes: Vec<(usize, Outcome)>,
 }
 
-fn layout(bytes: usize) -> Layout {
-    Layout::from_size_align(bytes.max(1), BUFFER_ALIGN)
-        .expect("a buffer is no larger than its array")
+// SAFETY: the buffers are the simulator's own.
+unsafe impl Send for Simulator {}
+
+impl Simulator {
+    pub fn new(devices: impl Iterator<Item = Specification>) -> Self {
+        let device =
+            |specification| Device { specification, buffers: Vec::new(), outcomes: Vec::new() };
+        Simulator { devices: devices.map(device).collect(), order: fastrand::Rng::with_seed(0) }
+    }
 }
 
 impl Devices for Simulator {
     fn names(&self) -> Vec<String> {
-        (0..self.outcomes.len()).map(|device| format!("sim:{device}")).collect()
+        (0..self.devices.len()).map(|device| format!("sim:{device}")).collect()
+    }
+
+    fn specifications(&self) -> Vec<Specification> {
+        self.devices.iter().map(|device| device.specification).collect()
+    }
+
+    fn is_simulated(&self) -> bool {
+        true
     }
 
     fn threads(&self) -> RangeInclusive<usize> {
@@ -45,87 +58,124 @@ impl Devices for Simulator {
     }
 
     fn schedule<'a>(&mut self, commands: &'a [Command]) -> Vec<&'a Command> {
-        let devices = self.outcomes.len();
-        // Each command, with how many signals the device that it waits for must have given by then.
-        let mut queues = vec![VecDeque::new(); devices];
-        let mut signals = vec![0; devices];
+        let count = 2 * self.devices.len();
+        // Each command, with how many signals the queue that it waits for must have given by then.
+        let mut queues = vec![VecDeque::new(); count];
+        let mut signals = vec![0; count];
         for command in commands {
             let awaited = match *command {
-                Command::Signal { device } => {
-                    signals[device] += 1;
+                Command::Signal(queue) => {
+                    signals[queue.number()] += 1;
                     None
                 }
-                Command::Wait { on, .. } => Some((on, signals[on])),
+                Command::Wait { on, .. } => Some((on.number(), signals[on.number()])),
                 _ => None,
             };
-            queues[command.queue()].push_back((command, awaited));
+            queues[command.queue().number()].push_back((command, awaited));
         }
         signals.fill(0);
         let next = |_| {
-            let ready = |&device: &usize| {
-                let first = queues[device].front();
+            let ready = |&queue: &usize| {
+                let first = queues[queue].front();
                 first.is_some_and(|(_, awaited)| {
                     awaited.is_none_or(|(on, count)| signals[on] >= count)
                 })
             };
-            let ready: Vec<usize> = (0..devices).filter(ready).collect();
-            let device = self.order.choice(ready).expect("waits follow their signals");
-            let (command, _) = queues[device].pop_front().expect("a ready queue has a command");
-            signals[device] += usize::from(matches!(command, Command::Signal { .. }));
+            let ready: Vec<usize> = (0..count).filter(ready).collect();
+            let queue = self.order.choice(ready).expect("waits follow their signals");
+            let (command, _) = queues[queue].pop_front().expect("a ready queue has a command");
+            signals[queue] += usize::from(matches!(command, Command::Signal(_)));
             command
         };
         (0..commands.len()).map(next).collect()
     }
 
-    fn allocate(&mut self, _: usize, bytes: usize) -> Result<*mut u8, DeviceError> {
-        // SAFETY: the layout is not empty.
-        let address = unsafe { std::alloc::alloc(layout(bytes)) };
-        if address.is_null() {
-            return Err(DeviceError::OutOfMemory);
-        }
+    fn allocate(&mut self, device: usize, bytes: usize) -> Result<*mut u8, DeviceError> {
+        let Device { specification, buffers, .. } = &mut self.devices[device];
+        let fits = bytes <= specification.memory - buffers.iter().map(Memory::len).sum::<usize>();
+        let memory = fits.then(|| Memory::new(bytes)).flatten().ok_or(DeviceError::OutOfMemory)?;
+        let address = memory.address();
         // SAFETY: this many bytes were just allocated.
         unsafe { address.write_bytes(POISON, bytes) };
+        buffers.push(memory);
         Ok(address)
     }
 
-    unsafe fn free(&mut self, _: usize, address: *mut u8, bytes: usize) {
-        // SAFETY: the caller vouches that `allocate` gave this buffer.
-        unsafe { std::alloc::dealloc(address, layout(bytes)) }
+    unsafe fn free(&mut self, device: usize, address: *mut u8, _: usize) {
+        self.devices[device].buffers.retain(|buffer| buffer.address() != address);
     }
 
-    unsafe fn copy(&mut self, from: Origin, to: Origin, rows: Rows) -> Result<(), DeviceError> {
-        for Rows { start, width, .. } in rows.singly() {
-            // SAFETY: the caller vouches for both ends, which are different buffers.
-            unsafe {
-                to.address
-                    .wrapping_add(start)
-                    .copy_from_nonoverlapping(from.address.wrapping_add(start), width)
-            }
-        }
+    unsafe fn copy(
+        &mut self,
+        from: Strip,
+        to: Strip,
+        width: usize,
+        count: usize,
+        _: Lane,
+    ) -> Result<(), DeviceError> {
+        // SAFETY: the caller vouches for both ends, which are different buffers.
+        unsafe { copy_rows((from.address, from.pitch), (to.address, to.pitch), width, count) };
         Ok(())
     }
 
-    fn signal(&mut self, _: usize) -> Result<(), DeviceError> {
+    fn signal(&mut self, _: Queue) -> Result<(), DeviceError> {
         Ok(())
     }
 
-    fn wait(&mut self, _: usize, _: usize) -> Result<(), DeviceError> {
+    fn wait(&mut self, _: Queue, _: Queue) -> Result<(), DeviceError> {
         Ok(())
     }
 
     unsafe fn launch(
         &mut self,
-        device: usize,
+        launch: &Launch,
         job: &Job,
-        space: &[Extent],
-        views: &[RawView],
+        views: &[DeviceView],
     ) -> Result<(), DeviceError> {
+        // The host's code has no packed form, so it works on the rows spread out again.
+        let mut spread: Vec<(Packed, Memory)> = Vec::new();
+        let mut raw = Vec::new();
+        for &DeviceView { raw: RawView { mut origin, len }, packed } in views {
+            if let Some(packed @ Packed { address, period, width, rows }) = packed {
+                if spread.iter().all(|(known, _)| *known != packed) {
+                    let memory =
+                        Memory::new(rows * period).expect("it is no larger than the host's array");
+                    // SAFETY: each end has room for the rows.
+                    unsafe { copy_rows((address, width), (memory.address(), period), width, rows) };
+                    spread.push((packed, memory));
+                }
+                let (_, memory) =
+                    spread.iter().find(|(known, _)| *known == packed).expect("it was just added");
+                origin = memory.address().wrapping_add(origin.addr().wrapping_sub(address.addr()));
+            }
+            raw.push(RawView { origin, len });
+        }
         // SAFETY: the caller vouches for the views.
-        self.outcomes[device] = Some(unsafe { cpu::run_here(job, views, space) });
+        let outcome = unsafe { cpu::run_here(job, &raw, &launch.space) };
+        self.devices[launch.device].outcomes.push((launch.slot, outcome));
+        for (Packed { address, period, width, rows }, memory) in spread {
+            // SAFETY: as above.
+            unsafe { copy_rows((memory.address(), period), (address, width), width, rows) };
+        }
         Ok(())
     }
 
-    fn finish(&mut self, device: usize, _: &Job) -> Result<Outcome, DeviceError> {
-        Ok(self.outcomes[device].take().expect("each launch is finished once"))
+    fn finish(
+        &mut self,
+        device: usize,
+        _: &Job,
+        _: usize,
+    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+        let outcomes = &mut self.devices[device].outcomes;
+        outcomes.sort_by_key(|(slot, _)| *slot);
+        Ok(outcomes.drain(..).map(|(_, outcome)| outcome).collect())
+    }
+}
+
+/// Each end is the address of its first row, and its pitch.
+unsafe fn copy_rows(from: (*mut u8, usize), to: (*mut u8, usize), width: usize, count: usize) {
+    for row in 0..count {
+        // SAFETY: the caller vouches for both ends.
+        unsafe { to.0.add(row * to.1).copy_from_nonoverlapping(from.0.add(row * from.1), width) }
     }
 }

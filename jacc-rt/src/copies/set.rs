@@ -1,15 +1,14 @@
 //! The memory of one array's copies, and the passes over it.
 
-use std::alloc::Layout as MemoryLayout;
-
 use jacc_kernels::reduction::Merge;
 
 use super::{Merger, Pass, RADIX};
 use crate::analysis::Layout;
 use crate::analysis::shape::Role;
-use crate::backend::{BUFFER_ALIGN, Copies};
+use crate::backend::Copies;
 use crate::data::{Operand, Residency};
 use crate::engine::HostArray;
+use crate::memory::Memory;
 
 /// All the copies of one array.
 pub struct CopySet {
@@ -49,7 +48,7 @@ impl CopySet {
     pub fn operand(&self, array: &Operand) -> Operand<'_> {
         let (words, word_size) = (self.groups * self.block_words(), self.word_size);
         Operand {
-            host: HostArray { address: self.memory.address, words, word_size },
+            host: HostArray { address: self.memory.address(), words, word_size },
             layout: array.layout.clone(),
             residency: Some(&self.residency),
             written: true,
@@ -140,33 +139,11 @@ impl CopySet {
                 for copy in (0..self.count).rev() {
                     let cell = group * self.block() + copy * self.pitch;
                     (self.merger.carry_past)(
-                        self.memory.address.add(cell * self.merger.cell_size),
+                        self.memory.address().add(cell * self.merger.cell_size),
                         carry,
                     );
                 }
             }
         }
-    }
-}
-
-/// Uninitialised memory, whose pages cost nothing while the copies stay on the devices.
-struct Memory {
-    address: *mut u8,
-    layout: MemoryLayout,
-}
-
-impl Memory {
-    fn new(bytes: usize) -> Option<Self> {
-        let layout = MemoryLayout::from_size_align(bytes.max(1), BUFFER_ALIGN).ok()?;
-        // SAFETY: the layout is not empty.
-        let address = unsafe { std::alloc::alloc(layout) };
-        (!address.is_null()).then(|| Memory { address, layout })
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
-        unsafe { std::alloc::dealloc(self.address, self.layout) }
     }
 }

@@ -8,9 +8,9 @@ use jacc_kernels::{Element, atomic::AtomicOperator};
 use super::container::Indexer;
 use super::{Container, Residency};
 use crate::analysis::{Layout, MAX_ROWS};
-use crate::backend::BUFFER_ALIGN;
 use crate::copies::Merger;
 use crate::engine::{ArrayId, Engine, HostArray};
+use crate::memory::BUFFER_ALIGN;
 use crate::sets::IndexSet;
 
 /// An array that a loop uses, borrowed for the launch.

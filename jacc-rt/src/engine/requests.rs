@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Allocation, ArrayId, Engine};
 use crate::backend::DeviceError;
 use crate::backend::cuda::Cuda;
-use crate::plan::{Buffer, likely_shares, plan_upload};
-use crate::sets::{IndexSet, Span, overlap};
+use crate::plan::{Buffer, Window, likely_shares, plan_upload};
+use crate::sets::{Frame, IndexSet, Span, overlap};
 
 impl Engine {
     /// The back end, if it is that of the GPUs.
@@ -16,6 +16,7 @@ impl Engine {
 
     /// Blocks until all queued work is done.
     pub fn synchronize(&mut self) -> Result<(), DeviceError> {
+        self.timeline.iter_mut().for_each(|timeline| timeline.synchronize(0.0));
         self.devices.synchronize()
     }
 
@@ -33,7 +34,7 @@ impl Engine {
     /// Spreads over the devices what only the host has of `part`.
     pub fn upload(&mut self, id: ArrayId, part: Span) -> Result<(), DeviceError> {
         let part = overlap(&part, &self.whole(id));
-        self.deliver(id, &likely_shares(&self.residents[&id].coherence, &part))
+        self.deliver(id, &likely_shares(&self.residents[&id].coherence, &part, self.machine))
     }
 
     /// Makes all of an array, which must not be empty, current in one buffer on `device`.
@@ -54,8 +55,11 @@ impl Engine {
     /// If other code `writes` there, no other copy is current.
     pub fn pin(&mut self, id: ArrayId, device: usize, writes: bool) -> *mut u8 {
         if writes {
-            let whole = self.whole(id).into();
-            Arc::make_mut(&mut self.resident(id).coherence).record_write(Some(device), &whole);
+            let whole = self.whole(id);
+            let state = Arc::make_mut(&mut self.resident(id).coherence);
+            let window = state.windows_on(device).find(|(_, it)| it.frame == whole.clone().into());
+            let (window, _) = window.expect("the array has been collected");
+            state.record_write(Some(window), &whole.into());
         }
         let allocation = self.whole_allocation(id, device);
         allocation.pins += 1;
@@ -73,20 +77,19 @@ impl Engine {
     ///
     /// `address` must hold the array's `bytes` until the array is forgotten and the devices are idle.
     pub unsafe fn adopt(&mut self, id: ArrayId, device: usize, address: *mut u8, bytes: usize) {
-        let window = self.whole(id);
+        let frame = Frame::from(self.whole(id));
         self.counters.devices[device].allocated(bytes);
         let resident = self.resident(id);
-        Arc::make_mut(&mut resident.coherence).replicas[device].windows = vec![window.clone()];
-        resident.allocations.push(Allocation { device, window, address, bytes, pins: 0 });
+        let window = Window { device, frame: frame.clone(), current: IndexSet::default() };
+        Arc::make_mut(&mut resident.coherence).windows.push(window);
+        resident.allocations.push(Allocation { device, frame, address, bytes, pins: 0 });
         self.pin(id, device, true);
     }
 
     fn deliver(&mut self, id: ArrayId, shares: &[IndexSet]) -> Result<(), DeviceError> {
-        let (commands, after) = plan_upload(&self.residents[&id].coherence, shares);
+        let (commands, after) = plan_upload(&self.residents[&id].coherence, shares, self.machine);
         self.allocate_for(&commands, &[id])?;
-        for command in self.devices.schedule(&commands) {
-            self.execute(command, &[id], None)?;
-        }
+        self.carry_out(&commands, &[id], None)?;
         self.resident(id).coherence = Arc::new(after);
         Ok(())
     }
@@ -96,7 +99,7 @@ impl Engine {
     }
 
     fn whole_allocation(&mut self, id: ArrayId, device: usize) -> &mut Allocation {
-        let buffer = Buffer { array: 0, device, window: self.whole(id) };
+        let buffer = Buffer { array: 0, device, frame: self.whole(id).into() };
         let resident = self.resident(id);
         let position = resident.position_of(&buffer);
         &mut resident.allocations[position]

@@ -19,7 +19,7 @@ use crate::device_code;
 use crate::engine::{Engine, ViewFacts};
 use crate::erased::{AnyKernel, Results};
 use crate::hints::{Hint, Hints};
-use crate::plan::Binding;
+use crate::plan::{Binding, Freedom};
 use crate::runtime::{Runtime, runtime};
 use crate::site::{Analysis, LoopSite};
 
@@ -122,6 +122,7 @@ impl Launch<'_> {
         let open_ended = self.site.shape.open_ended;
         let mut job = Job {
             kernel: self.kernel,
+            second: None,
             nest,
             open_ended,
             copies: Copies::SHARED,
@@ -217,9 +218,14 @@ impl Launch<'_> {
                 * self.operands[array].host.word_size,
         };
         let views: Vec<_> = self.site.shape.views.iter().map(facts).collect();
-        let binding = Binding { aliases, blocks, summing: job.summing };
-        let devices = self.runtime.counters.devices.len();
-        let plan = |before: &[_]| analysis.plan(job.nest, &binding, before, devices);
+        let machine = engine.machine();
+        let freedom = Freedom {
+            devices: machine.devices.len(),
+            fixed: !job.kernel.is_exact(),
+            packs: engine.packs(job, views.len()),
+        };
+        let binding = Binding { aliases, blocks, summing: job.summing, freedom };
+        let plan = |before: &[_]| analysis.plan(job.nest, &binding, before, machine);
         // SAFETY: the plan is made from this loop's analysis, for these arrays.
         unsafe { engine.run(job, &arrays, &views, plan) }
     }

@@ -1,33 +1,47 @@
 //! Which parts of an array are current where.
 
-use crate::sets::{IndexSet, Span};
+use super::zone::Zone;
+use crate::sets::{Frame, IndexSet};
 
-/// The state of one array. Each element is current on the host or on at least one device.
+/// The state of one array. Each element is current on the host or in at least one window.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Coherence {
     pub len: i64,
+    /// The size of a word, in bytes.
+    pub word_size: usize,
     /// The elements that are the array's own. Those between them may be in use elsewhere.
     pub own: IndexSet,
     /// The elements that are current on the host.
     pub host: IndexSet,
-    /// By device.
-    pub replicas: Vec<Replica>,
+    /// A device's windows overlap only where one of them is packed.
+    pub windows: Vec<Window>,
+    /// How loops have shared it out. They are disjoint.
+    pub zones: Vec<Zone>,
 }
 
-/// What one device has of an array.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Replica {
-    /// The parts that it has room for: ascending, disjoint, and a buffer each.
-    pub windows: Vec<Span>,
-    /// The elements that are current in them.
+/// A buffer, and the elements that are current in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub device: usize,
+    pub frame: Frame,
     pub current: IndexSet,
 }
 
+/// The host for `None`, or else a window by its position.
+pub type Holder = Option<usize>;
+
 impl Coherence {
     /// An array that no device has room for.
-    pub fn on_host(own: IndexSet, devices: usize) -> Self {
+    pub fn on_host(own: IndexSet, word_size: usize) -> Self {
         let (len, host) = (own.hull().end, own.clone());
-        Coherence { len, own, host, replicas: vec![Replica::default(); devices] }
+        Coherence { len, word_size, own, host, windows: Vec::new(), zones: Vec::new() }
+    }
+
+    /// Takes over the buffers and the zones of the array's earlier state, but none of its values.
+    pub fn inherit(&mut self, earlier: &Self) {
+        let emptied = |window: &Window| Window { current: IndexSet::default(), ..window.clone() };
+        self.windows = earlier.windows.iter().map(emptied).collect();
+        self.zones = earlier.zones.clone();
     }
 
     /// Whether the host has all of the array.
@@ -35,15 +49,36 @@ impl Coherence {
         self.host.count() == self.own.count()
     }
 
-    /// Records that `elements` are now current only on `device`, or on the host for `None`.
-    pub fn record_write(&mut self, device: Option<usize>, elements: &IndexSet) {
+    pub fn bytes(&self, elements: &IndexSet) -> u64 {
+        elements.count() as u64 * self.word_size as u64
+    }
+
+    pub fn windows_on(&self, device: usize) -> impl Iterator<Item = (usize, &Window)> {
+        self.windows.iter().enumerate().filter(move |(_, window)| window.device == device)
+    }
+
+    /// Those of `elements` that are current in no window on `device`.
+    pub fn missing_on(&self, device: usize, elements: &IndexSet) -> IndexSet {
+        let windows = self.windows_on(device);
+        windows.fold(elements.clone(), |missing, (_, window)| missing.difference(&window.current))
+    }
+
+    pub fn current(&self, holder: Holder) -> &IndexSet {
+        holder.map_or(&self.host, |window| &self.windows[window].current)
+    }
+
+    pub fn current_mut(&mut self, holder: Holder) -> &mut IndexSet {
+        holder.map_or(&mut self.host, |window| &mut self.windows[window].current)
+    }
+
+    /// Records that `elements` are now current only in `writer`.
+    pub fn record_write(&mut self, writer: Holder, elements: &IndexSet) {
         if elements.is_empty() {
             return;
         }
-        let replicas = self.replicas.iter_mut().enumerate();
-        let places = replicas.map(|(device, replica)| (Some(device), &mut replica.current));
-        for (place, current) in places.chain([(None, &mut self.host)]) {
-            *current = if place == device {
+        for holder in (0..self.windows.len()).map(Some).chain([None]) {
+            let current = self.current_mut(holder);
+            *current = if holder == writer {
                 current.union(elements)
             } else {
                 current.difference(elements)

@@ -1,89 +1,44 @@
 //! Planning: a pure function from a loop and the state of its arrays to commands.
 //!
-//! Commands name buffers and ranges, never addresses, and `sim` and `cuda` run the same ones. Each
-//! device has a queue that runs in order; only [`Command::Wait`] orders one queue after another.
+//! [`choose`] splits the iterations, [`pieces`] cuts the shares into tasks, [`supply`] finds each
+//! task its buffers and values, and [`order`] puts it all on queues.
 
+mod choose;
 mod coherence;
+mod command;
+mod order;
+mod pieces;
+mod requests;
 mod split;
+mod supply;
 #[cfg(test)]
 mod tests;
 mod transfer;
-mod upload;
 mod windows;
+mod zone;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use coherence::Coherence;
+pub use coherence::{Coherence, Window};
+pub use command::{Buffer, Command, Lane, Launch, Place, Queue};
 use jacc_kernels::Extent;
-use transfer::Transfers;
-pub use upload::{likely_shares, plan_upload};
-use windows::Windows;
+use order::Pending;
+pub use requests::{likely_shares, plan_download, plan_upload};
+use supply::{Preparation, Use};
 
 use crate::analysis::{Footprint, Instance, Nest};
-use crate::sets::{IndexSet, Span, Strided};
+use crate::machine::Machine;
+use crate::sets::{IndexSet, Span};
 
-/// A device's room for one window of one of the plan's arrays.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Buffer {
-    pub array: usize,
-    pub device: usize,
-    pub window: Span,
-}
-
-/// One end of a copy.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
-    Host { array: usize },
-    Device(Buffer),
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Command {
-    Allocate(Buffer),
-    Free(Buffer),
-    Copy {
-        from: Place,
-        to: Place,
-        part: Strided,
-    },
-    /// Marks the point that a device's queue has reached.
-    Signal {
-        device: usize,
-    },
-    /// Holds a device's queue until that of `on` has reached its latest signal.
-    Wait {
-        device: usize,
-        on: usize,
-    },
-    /// Runs the iterations in `space`. A view that they never use has no buffer.
-    Launch {
-        device: usize,
-        space: Vec<Extent>,
-        views: Vec<Option<Buffer>>,
-    },
-}
-
-impl Command {
-    /// The device on whose queue the command runs.
-    pub fn queue(&self) -> usize {
-        match self {
-            Command::Allocate(buffer)
-            | Command::Free(buffer)
-            | Command::Copy { to: Place::Device(buffer), .. }
-            | Command::Copy { from: Place::Device(buffer), .. } => buffer.device,
-            Command::Copy { .. } => unreachable!("a copy has a device at one end"),
-            Command::Signal { device }
-            | Command::Wait { device, .. }
-            | Command::Launch { device, .. } => *device,
-        }
-    }
-}
+/// The most tasks that one device may have in a launch.
+pub const MAX_TASKS: usize = 16;
 
 /// What one launch does.
 #[derive(Debug)]
 pub struct Plan {
     pub commands: Vec<Command>,
+    /// By device, the kernel of each of its tasks.
+    pub kernels: Vec<Vec<usize>>,
     /// The state of each array afterwards.
     pub after: Vec<Arc<Coherence>>,
     /// By array, the elements that were not fetched because the kernels overwrite them. If a kernel
@@ -91,7 +46,17 @@ pub struct Plan {
     pub unfetched: Vec<IndexSet>,
 }
 
-/// How a launch's arrays stand for those of its loop.
+/// A box of iterations that one kernel runs on one device. Tasks may run in any order.
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub device: usize,
+    pub space: Vec<Extent>,
+    pub footprint: Footprint,
+    /// 0 for the job's kernel, and 1 for its [second](crate::backend::Job::second).
+    pub kernel: usize,
+}
+
+/// How a launch's arrays stand for those of its loop, and how it may be planned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binding {
     /// By array of the loop, its number in the plan. Two names may share one array.
@@ -100,19 +65,125 @@ pub struct Binding {
     pub blocks: Vec<Option<i64>>,
     /// Whether this is the first pass of a scan.
     pub summing: bool,
+    pub freedom: Freedom,
+}
+
+/// What the planner may do with a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Freedom {
+    /// How many devices, from the first, are to share it.
+    pub devices: usize,
+    /// Whether the split decides the bits of a result, and so may not depend on where the data is.
+    pub fixed: bool,
+    /// Whether the kernels can use [packed](crate::sets::Packing) buffers.
+    pub packs: bool,
+}
+
+/// A launch that is to be planned.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub instance: &'a Instance,
+    pub nest: &'a Nest,
+    pub binding: &'a Binding,
+    pub machine: &'a Machine,
 }
 
 impl Binding {
-    fn footprint(
-        &self,
-        instance: &Instance,
-        nest: &Nest,
-        device: usize,
-        space: &[Extent],
-    ) -> Footprint {
-        let mut footprint = instance.footprint(nest, space, self.summing);
-        for (view, &array) in instance.shape.views.iter().enumerate() {
-            let Some(words) = self.blocks[array] else { continue };
+    /// From a set for each array of the loop, one for each array of the plan.
+    pub fn merged(&self, sets: &[IndexSet]) -> Vec<IndexSet> {
+        let arrays = self.aliases.iter().flatten().max().map_or(0, |last| last + 1);
+        let mut merged = vec![IndexSet::default(); arrays];
+        for (set, alias) in sets.iter().zip(&self.aliases) {
+            alias.inspect(|&array| merged[array] = merged[array].union(set));
+        }
+        merged
+    }
+}
+
+impl Subject<'_> {
+    /// Plans the launch on arrays whose states are `before`.
+    pub fn plan(&self, before: &[Arc<Coherence>]) -> Plan {
+        let split = self.choose_split(before);
+        let mut plan = self.plan_tasks(&self.tasks(&split, before), before);
+        self.record_zones(&split, &mut plan);
+        plan
+    }
+
+    /// Notes in the plan's arrays how `split` has shared them out.
+    pub fn record_zones(&self, split: &split::Split, plan: &mut Plan) {
+        if self.machine.devices.len() == 1 {
+            return;
+        }
+        for patch in self.instance.patches(self.nest) {
+            let Some(array) = self.binding.aliases[patch.array] else { continue };
+            let mut zones = plan.after[array].zones.clone();
+            zone::record(&mut zones, &patch, self.nest, split);
+            if zones != plan.after[array].zones {
+                Arc::make_mut(&mut plan.after[array]).zones = zones;
+            }
+        }
+    }
+
+    /// Plans the copies and launches of `tasks`, of which a device has at most [`MAX_TASKS`]. No
+    /// device may touch what another writes.
+    pub fn plan_tasks(&self, tasks: &[Task], before: &[Arc<Coherence>]) -> Plan {
+        let mut uses: Vec<Vec<Use>> = before.iter().map(|_| Vec::new()).collect();
+        for Task { footprint, .. } in tasks {
+            let sets = self
+                .binding
+                .merged(&footprint.needs)
+                .into_iter()
+                .zip(self.binding.merged(&footprint.writes));
+            for ((uses, state), (needs, writes)) in uses.iter_mut().zip(before).zip(sets) {
+                uses.push(Use {
+                    needs: needs.intersection(&state.own),
+                    writes: writes.intersection(&state.own),
+                });
+            }
+        }
+        let mut preparation = Preparation::default();
+        let supply = |(array, state): (usize, &Arc<Coherence>)| {
+            self.supply(array, state, tasks, &uses[array], &mut preparation)
+        };
+        let supplies: Vec<_> = before.iter().enumerate().map(supply).collect();
+
+        let mut kernels = vec![Vec::new(); self.machine.devices.len()];
+        let pending = |(number, task): (usize, &Task)| {
+            let &Task { device, kernel, .. } = task;
+            let buffer = |(reach, &array): (&Option<Span>, &usize)| {
+                let array = self.binding.aliases[array]?;
+                Some(supplies[array].buffer(array, device, reach.as_ref()?))
+            };
+            let views =
+                task.footprint.reach.iter().zip(self.instance.shape.views).map(buffer).collect();
+            let (slot, space, bytes) =
+                (kernels[device].len(), task.space.clone(), self.bytes(task, before));
+            assert!(slot < MAX_TASKS, "a device has room for the results of each task");
+            kernels[device].push(kernel);
+            Pending {
+                launch: Launch { device, slot, kernel, space, views, bytes },
+                is_late: supplies
+                    .iter()
+                    .zip(&uses)
+                    .any(|(it, uses)| it.holds_up(device, &uses[number])),
+            }
+        };
+        let launches = tasks.iter().enumerate().map(pending).collect();
+        let mut commands = preparation.allocations;
+        commands.extend(order::sequence(preparation.copies, launches));
+        let (after, unfetched) = (supplies.into_iter().zip(before))
+            .map(|(it, before)| {
+                (if it.after == **before { before.clone() } else { it.after.into() }, it.unfetched)
+            })
+            .unzip();
+        Plan { commands, kernels, after, unfetched }
+    }
+
+    /// What the iterations in `space` touch on `device`.
+    pub fn footprint(&self, device: usize, space: &[Extent]) -> Footprint {
+        let mut footprint = self.instance.footprint(self.nest, space, self.binding.summing);
+        for (view, &array) in self.instance.shape.views.iter().enumerate() {
+            let Some(words) = self.binding.blocks[array] else { continue };
             let block = device as i64 * words..(device as i64 + 1) * words;
             footprint.needs[array] = block.clone().into();
             footprint.writes[array] = block.clone().into();
@@ -120,110 +191,17 @@ impl Binding {
         }
         footprint
     }
-}
 
-/// Plans a launch on the arrays whose states are `before`.
-pub fn plan_launch(
-    instance: &Instance,
-    nest: &Nest,
-    binding: &Binding,
-    before: &[Arc<Coherence>],
-    devices: usize,
-) -> Plan {
-    let shares: Vec<(usize, Vec<Extent>, Footprint)> = (split::split(nest, devices)
-        .into_iter()
-        .enumerate())
-    .filter_map(|(device, space)| {
-        space.map(|space| (device, binding.footprint(instance, nest, device, &space), space))
-    })
-    .map(|(device, footprint, space)| (device, space, footprint))
-    .collect();
-    let aliases = &binding.aliases;
-    let array_of_view = |view: usize| aliases[instance.shape.views[view]];
-    let slab = nest.stride(split::split_level(nest, devices));
-    let (mut commands, mut copies) = (Vec::new(), Vec::new());
-    let (mut after, mut unfetched) = (Vec::new(), Vec::new());
-
-    for (array, before) in before.iter().enumerate() {
-        let of_this_array = |sets: &[IndexSet]| {
-            let named = sets.iter().zip(aliases).filter(|(_, alias)| **alias == Some(array));
-            named
-                .fold(IndexSet::default(), |all, (set, _)| all.union(set))
-                .intersection(&before.own)
+    /// What a task reads and writes of its device's memory.
+    fn bytes(&self, task: &Task, states: &[Arc<Coherence>]) -> u64 {
+        let of = |sets| {
+            self.binding.merged(sets).into_iter().zip(states).map(|(set, it)| it.bytes(&set))
         };
-        let mut layouts = instance.layouts.iter().zip(aliases);
-        let layout = layouts.find(|(_, alias)| **alias == Some(array));
-        let slab = slab.saturating_mul(layout.map_or(1, |(layout, _)| layout.cell_words()));
-        let mut sources = Coherence::clone(before);
-        for &(device, _, ref footprint) in &shares {
-            let views = footprint
-                .reach
-                .iter()
-                .enumerate()
-                .filter(|&(view, _)| array_of_view(view) == Some(array));
-            let replica = &mut sources.replicas[device];
-            Windows { replica, array, len: before.len, device, devices, slab }
-                .cover(views.filter_map(|(_, span)| span.clone()), &mut commands);
-        }
-        let mut state = sources.clone();
-        let mut transfers =
-            Transfers { array, sources: &sources, may_fill_gaps: true, commands: &mut copies };
-        for &(device, _, ref footprint) in &shares {
-            state.replicas[device].current =
-                transfers.fetch(Some(device), &of_this_array(&footprint.needs));
-        }
-        let mut skipped = IndexSet::default();
-        for &(device, _, ref footprint) in &shares {
-            let written = of_this_array(&footprint.writes);
-            skipped = skipped.union(&written.difference(&state.replicas[device].current));
-            state.record_write(Some(device), &written);
-        }
-        after.push(if state == **before { before.clone() } else { Arc::new(state) });
-        unfetched.push(skipped);
+        of(&task.footprint.needs).chain(of(&task.footprint.writes)).sum()
     }
 
-    commands.extend(fenced(copies));
-    for (device, space, footprint) in shares {
-        let buffer = |(view, span): (usize, &Option<Span>)| {
-            let array = array_of_view(view)?;
-            let window =
-                windows::containing(&after[array].replicas[device].windows, span.as_ref()?);
-            Some(Buffer { array, device, window: window.expect("each view is covered").clone() })
-        };
-        let views = footprint.reach.iter().enumerate().map(buffer).collect();
-        commands.push(Command::Launch { device, space, views });
+    /// Whether it matters which thread runs which iterations. Each device then gets one task.
+    fn has_threads_in_order(&self) -> bool {
+        self.nest.ordered || self.binding.blocks.iter().any(Option::is_some)
     }
-    Plan { commands, after, unfetched }
-}
-
-/// Plans the copies that make `wanted` current on the host, for the array numbered 0.
-pub fn plan_download(
-    before: &Coherence,
-    wanted: Span,
-    may_fill_gaps: bool,
-) -> (Vec<Command>, Coherence) {
-    let mut commands = Vec::new();
-    let mut transfers =
-        Transfers { array: 0, sources: before, may_fill_gaps, commands: &mut commands };
-    let host = transfers.fetch(None, &before.own.clipped(&wanted));
-    (commands, Coherence { host, ..before.clone() })
-}
-
-/// Orders copies between devices after their source's earlier work, and before its later work.
-fn fenced(copies: Vec<Command>) -> impl Iterator<Item = Command> {
-    let links = copies.iter().filter_map(|copy| match copy {
-        Command::Copy { from: Place::Device(from), to: Place::Device(to), .. } => {
-            Some((from.device, to.device))
-        }
-        _ => None,
-    });
-    let links: BTreeSet<_> = links.collect();
-    let fence = |links: Vec<(usize, usize)>| {
-        let signallers: BTreeSet<_> = links.iter().map(|&(on, _)| on).collect();
-        let signals = signallers.into_iter().map(|device| Command::Signal { device });
-        signals.chain(links.into_iter().map(|(on, device)| Command::Wait { device, on }))
-    };
-    let sources_ready = fence(links.iter().copied().collect());
-    let copies_done = fence(links.iter().map(|&(from, to)| (to, from)).collect());
-    sources_ready.chain(copies).chain(copies_done)
 }

@@ -1,51 +1,81 @@
-//! Shares a nest's iterations among the devices.
+//! A way to share a nest's iterations among the devices.
 
 use jacc_kernels::Extent;
 
-use crate::analysis::Nest;
-
-/// The block of an array of `len` elements that `device` is expected to work on.
-pub fn home(len: i64, device: usize, devices: usize) -> std::ops::Range<i64> {
-    let boundary = |device: usize| (i128::from(len) * device as i128 / devices as i128) as i64;
-    boundary(device)..boundary(device + 1)
+/// The cells of a grid that is cut through the iterations. Devices take them in row-major order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split {
+    pub space: Vec<Extent>,
+    pub cuts: Vec<Cut>,
 }
 
-/// The level whose loop is cut: the one that takes the longest strides, so that blocks are compact.
-pub fn split_level(nest: &Nest, devices: usize) -> usize {
-    let levels = (0..if nest.ordered { 1 } else { nest.independent_levels }).rev();
-    let rank = |&level: &usize| (nest.space[level].count().min(devices as i64), nest.stride(level));
-    levels.max_by_key(rank).expect("a nest has an independent level")
+/// One loop, cut into consecutive parts. Some may be empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cut {
+    pub level: usize,
+    /// How many iterations come before each part, and then how many there are.
+    pub bounds: Vec<i64>,
+    /// Whether they are counted from the loop's last.
+    pub backwards: bool,
 }
 
-/// Each device's iterations, or `None` where there are too few to go round. The last has some.
-pub fn split(nest: &Nest, devices: usize) -> Vec<Option<Vec<Extent>>> {
-    if !nest.divisible {
-        return (1..=devices).map(|nth| (nth == devices).then(|| nest.space.clone())).collect();
+/// One device's iterations.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Share {
+    pub device: usize,
+    pub space: Vec<Extent>,
+}
+
+impl Split {
+    /// All of `space` on one device.
+    pub fn whole(space: &[Extent], device: usize) -> Self {
+        let bounds = std::iter::repeat_n(0, device + 1).chain([space[0].count()]).collect();
+        Split { space: space.to_vec(), cuts: vec![Cut { level: 0, bounds, backwards: false }] }
     }
-    let level = split_level(nest, devices);
-    let Extent { start, end } = nest.space[level];
-    let count = end - start;
-    let leads = |stride: i64| stride > 0 || (stride < 0 && !nest.ordered);
-    let anchor = nest.anchor.as_ref().filter(|anchor| leads(anchor.strides[level]));
-    let backwards = anchor.is_some_and(|anchor| anchor.strides[level] < 0);
-    // How many iterations go to the devices before `device`.
-    let boundary = |device: usize| {
-        let even = home(count, device, devices).start;
-        let Some(anchor) = anchor.filter(|_| device > 0 && device < devices) else { return even };
-        // Loops over `0..n` and `1..n - 1` should agree on who owns a row, so that neither moves it.
-        let stride = nest.stride(level);
-        let aligned = (home(anchor.len, device, devices).start - anchor.first + stride - 1)
-            .div_euclid(stride);
-        if (aligned - even).abs() <= (count / devices as i64 / 4).min(4) { aligned } else { even }
-    };
-    let share = |device| {
-        let (from, to) = (boundary(device), boundary(device + 1));
-        let mut space = nest.space.clone();
-        space[level] = match backwards {
-            false => Extent { start: start + from, end: start + to },
-            true => Extent { start: end - to, end: end - from },
+
+    /// The shares that are not empty, by ascending device.
+    pub fn shares(&self) -> Vec<Share> {
+        let mut shares = vec![Share { device: 0, space: self.space.clone() }];
+        for Cut { level, bounds, backwards } in &self.cuts {
+            let (Extent { start, end }, parts) = (self.space[*level], bounds.len() - 1);
+            let part_of = |share: &Share, part: usize| {
+                let (from, to) = (bounds[part], bounds[part + 1]);
+                let extent = match backwards {
+                    false => Extent { start: start + from, end: start + to },
+                    true => Extent { start: end - to, end: end - from },
+                };
+                let mut space = share.space.clone();
+                space[*level] = common(space[*level], extent);
+                (space[*level].count() > 0)
+                    .then_some(Share { device: share.device * parts + part, space })
+            };
+            let parts_of = |share| (0..parts).filter_map(move |part| part_of(share, part));
+            shares = shares.iter().flat_map(parts_of).collect();
+        }
+        shares
+    }
+
+    /// The fraction of the iterations that the other split gives to another device.
+    pub fn distance(&self, other: &Split) -> f64 {
+        let others = other.shares();
+        let kept = |share: Share| -> Option<f64> {
+            let other = others.iter().find(|other| other.device == share.device)?;
+            let levels = share.space.iter().zip(&other.space).zip(&self.space);
+            Some(
+                levels
+                    .map(|((&a, &b), all)| common(a, b).count() as f64 / all.count() as f64)
+                    .product(),
+            )
         };
-        (from < to).then_some(space)
-    };
-    (0..devices).map(share).collect()
+        1.0 - self.shares().into_iter().filter_map(kept).sum::<f64>()
+    }
+
+    /// The fraction of the iterations in one step of each loop that is cut.
+    pub fn grain(&self) -> f64 {
+        self.cuts.iter().map(|cut| 1.0 / self.space[cut.level].count() as f64).sum()
+    }
+}
+
+fn common(a: Extent, b: Extent) -> Extent {
+    Extent { start: a.start.max(b.start), end: a.end.min(b.end) }
 }

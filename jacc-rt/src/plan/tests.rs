@@ -7,6 +7,9 @@ use crate::analysis::shape::*;
 use crate::analysis::{Layout, Verdict};
 use crate::sets::Rows;
 
+/// So large that even these small arrays get packed, and their loops overlapped.
+const WORD_SIZE: usize = 1 << 23;
+
 /// `l[k] + l[k + 1] * i + l[k + 2] * j`, of the leaves `l`.
 macro_rules! affine {
     ($k:literal) => {
@@ -56,16 +59,31 @@ fn instance(leaves: [i64; 11], len: i64) -> Instance {
     }
 }
 
-fn two_arrays(len: i64, devices: usize) -> Vec<Arc<Coherence>> {
-    (0..2).map(|_| Arc::new(Coherence::on_host((0..len).into(), devices))).collect()
+fn two_arrays(len: i64) -> Vec<Arc<Coherence>> {
+    (0..2).map(|_| Arc::new(Coherence::on_host((0..len).into(), WORD_SIZE))).collect()
 }
 
-fn binding(aliases: [usize; 2]) -> Binding {
-    Binding { aliases: aliases.map(Some).into(), blocks: vec![None; 2], summing: false }
+fn plan(
+    instance: &Instance,
+    aliases: [usize; 2],
+    states: &[Arc<Coherence>],
+    freedom: Freedom,
+) -> Option<Plan> {
+    let Verdict::Parallel(nest) = &instance.verdict() else { return None };
+    let binding = &Binding {
+        aliases: aliases.map(Some).into(),
+        blocks: vec![None; 2],
+        summing: false,
+        freedom,
+    };
+    Some(
+        Subject { instance, nest, binding, machine: &Machine::of_h100s(freedom.devices) }
+            .plan(states),
+    )
 }
 
-/// An array, a device (or the host), a number for the window, and an index.
-type Cell = (usize, Option<usize>, i64, i64);
+/// An array, a device (or the host), the window's frame, and an index.
+type Cell = (usize, Option<usize>, [i64; 3], i64);
 
 #[derive(Default)]
 struct Model {
@@ -77,15 +95,14 @@ struct Model {
 impl Model {
     fn cell(&self, place: &Place, index: i64) -> Cell {
         match place {
-            &Place::Host { array } => (array, None, 0, index),
+            &Place::Host { array } => (array, None, [0; 3], index),
             Place::Device(buffer) => {
-                assert!(self.buffers.contains(buffer) && buffer.window.contains(&index));
-                (
-                    buffer.array,
-                    Some(buffer.device),
-                    buffer.window.start * 1000 + buffer.window.end,
-                    index,
-                )
+                let Buffer { array, device, frame } = buffer;
+                assert!(
+                    self.buffers.contains(buffer)
+                        && frame.members().contains_all(&(index..index + 1))
+                );
+                (*array, Some(*device), [frame.span.start, frame.span.end, frame.len()], index)
             }
         }
     }
@@ -106,8 +123,8 @@ impl Model {
             match command {
                 Command::Allocate(buffer) => self.buffers.push(buffer.clone()),
                 Command::Free(buffer) => self.buffers.retain(|other| other != buffer),
-                Command::Copy { from, to, part } => {
-                    for row in part.rows(1).flat_map(Rows::singly) {
+                Command::Copy { from, to, part, .. } => {
+                    for row in part.rows().flat_map(Rows::singly) {
                         for index in row.start as i64..(row.start + row.width) as i64 {
                             self.held
                                 .insert(self.cell(to, index), self.version(self.cell(from, index)));
@@ -115,7 +132,7 @@ impl Model {
                     }
                 }
                 Command::Signal { .. } | Command::Wait { .. } => {}
-                Command::Launch { space, views, .. } => {
+                Command::Launch(Launch { space, views, .. }) => {
                     let columns = space[1].start..space[1].end;
                     for (i, j) in (space[0].start..space[0].end)
                         .flat_map(|i| columns.clone().map(move |j| (i, j)))
@@ -144,39 +161,41 @@ impl Model {
 fn every_iteration_runs_once_on_current_values_with_any_number_of_devices() {
     const LEN: i64 = 150;
     let mut rng = fastrand::Rng::with_seed(4);
-    let mut planned = 0;
+    let (mut planned, mut packed, mut overlapped) = (0, 0, 0);
     for devices in (1..=9).cycle().take(270) {
         let mut model = Model::default();
-        let mut states = two_arrays(LEN, devices);
+        let mut states = two_arrays(LEN);
         for step in 1..12 {
             let mut leaves: [i64; 11] = std::array::from_fn(|_| rng.i64(0..13));
             leaves[..2].fill_with(|| rng.i64(1..10));
             let instance = instance(leaves, LEN);
-            let Verdict::Parallel(nest) = instance.verdict() else { continue };
             let aliases = if rng.bool() { [0, 1] } else { [1, 0] };
-            let plan = plan_launch(&instance, &nest, &binding(aliases), &states, devices);
+            let freedom = Freedom { devices, fixed: rng.u8(0..4) == 0, packs: rng.u8(0..4) > 0 };
+            let Some(plan) = plan(&instance, aliases, &states, freedom) else { continue };
+            let is_packed = |command: &&Command| matches!(command, Command::Allocate(it) if it.frame.packing.is_some());
+            packed += plan.commands.iter().filter(is_packed).count();
+            overlapped += plan.commands.iter().filter(|it| it.queue().lane == Lane::Side).count();
             let iterations = model.run(&plan.commands, leaves, step);
             assert_eq!(iterations.len() as i64, leaves[0] * leaves[1]);
             assert_eq!(iterations.iter().collect::<BTreeSet<_>>().len(), iterations.len());
             states = plan.after;
             planned += 1;
         }
-        let (commands, state) = plan_download(&states[0], 0..LEN, true);
+        let (commands, state) = plan_download(&states[0], &(0..LEN).into(), true);
         model.run(&commands, [0; 11], 0);
         assert!(state.host_is_current());
-        (0..LEN).for_each(|index| model.assert_current((0, None, 0, index)));
+        (0..LEN).for_each(|index| model.assert_current((0, None, [0; 3], index)));
     }
-    assert!(planned > 1000);
+    assert!(planned > 1000 && packed > 100 && overlapped > 10);
 }
 
 /// The plans of the first steps of a stencil that reads the rows above and below, back and forth.
 fn stencil_plans(n: i64, devices: usize) -> Vec<Plan> {
     let instance = instance([n - 2, n - 2, n + 1, n, 1, 1, n, 1, 2 * n + 1, n, 1], n * n);
-    let Verdict::Parallel(nest) = instance.verdict() else { panic!("a stencil is independent") };
-    let mut states = two_arrays(n * n, devices);
+    let freedom = Freedom { devices, fixed: false, packs: true };
+    let mut states = two_arrays(n * n);
     let step = |step: usize| {
-        let plan =
-            plan_launch(&instance, &nest, &binding([step % 2, 1 - step % 2]), &states, devices);
+        let plan = plan(&instance, [step % 2, 1 - step % 2], &states, freedom).unwrap();
         states = plan.after.clone();
         plan
     };
@@ -188,7 +207,7 @@ fn a_stencil_settles_into_one_plan_that_moves_only_halos() {
     let plans = stencil_plans(1000, 4);
     assert_eq!(plans[5].after, plans[7].after);
     let moved = plans[7].commands.iter().map(|command| match command {
-        Command::Copy { from: Place::Device(_), to: Place::Device(_), part } => part.count(),
+        Command::Copy { from: Place::Device(_), to: Place::Device(_), part, .. } => part.count(),
         Command::Copy { .. } | Command::Allocate(_) | Command::Free(_) => panic!("{command:?}"),
         _ => 0,
     });

@@ -1,7 +1,7 @@
 //! Moves to a place the elements that it needs and lacks.
 
-use super::coherence::Coherence;
-use super::{Buffer, Command, Place};
+use super::coherence::{Coherence, Holder};
+use super::command::{Buffer, Command, Lane, Place};
 use crate::sets::{IndexSet, Span, span_len};
 
 /// One long copy beats a strided one, so a copy may take gaps along if this much of it is wanted.
@@ -17,50 +17,72 @@ pub struct Transfers<'a> {
     pub commands: &'a mut Vec<Command>,
 }
 
+/// Elements that one holder sends to another.
+pub struct Delivery {
+    pub from: Holder,
+    pub to: Holder,
+    pub elements: IndexSet,
+}
+
 impl Transfers<'_> {
-    /// Makes `wanted` current on `device`, or on the host for `None`. Returns what is current there then.
-    pub fn fetch(&mut self, device: Option<usize>, wanted: &IndexSet) -> IndexSet {
+    /// Makes `wanted` current in `to`, which has room for it.
+    pub fn fetch(&mut self, to: Holder, wanted: &IndexSet) -> Vec<Delivery> {
         let sources = self.sources;
-        let current_at =
-            |device: Option<usize>| device.map_or(&sources.host, |d| &sources.replicas[d].current);
-        let mut current = current_at(device).clone();
-        let mut missing = wanted.difference(&current);
-        // Devices come first: their links are faster, and the host does not wait for them.
-        for source in (0..sources.replicas.len()).map(Some).chain([None]) {
-            let available = missing.intersection(current_at(source));
-            if available.is_empty() {
+        let mut missing = wanted.difference(sources.current(to));
+        if missing.is_empty() {
+            return Vec::new();
+        }
+        // Devices come first, since the host does not wait for them. Each starts with itself and
+        // goes round, so that not all ask the same one at once.
+        let mut windows: Vec<_> = (0..sources.windows.len()).collect();
+        let device = to.map_or(0, |window| sources.windows[window].device);
+        windows.sort_by_key(|&window| sources.windows[window].device.wrapping_sub(device));
+        let mut deliveries = Vec::new();
+        for from in windows.into_iter().map(Some).chain([None]) {
+            let mut elements = missing.intersection(sources.current(from));
+            if elements.is_empty() {
                 continue;
             }
-            for (from, from_window) in self.places(source) {
-                for (to, to_window) in self.places(device) {
-                    let mut elements = available.clipped(&from_window).clipped(&to_window);
-                    if self.may_fill_gaps {
-                        elements = with_gaps_filled(elements, current_at(source));
-                    }
-                    let copy = |part| Command::Copy { from: from.clone(), to: to.clone(), part };
-                    self.commands.extend(elements.boxes().into_iter().map(copy));
-                    current = current.union(&elements);
-                }
+            if self.may_fill_gaps {
+                // Two copies must not write one element, since they may be on different queues.
+                let spare = deliveries
+                    .iter()
+                    .fold(sources.current(from).clone(), |spare, earlier: &Delivery| {
+                        spare.difference(&earlier.elements)
+                    });
+                let spare = to
+                    .map_or(spare.clone(), |window| sources.windows[window].frame.share_of(&spare));
+                elements = with_gaps_filled(elements, &spare);
             }
-            missing = missing.difference(&current);
+            let (source, target) = (self.place(from), self.place(to));
+            self.commands.extend(copies(&source, &target, &elements));
+            missing = missing.difference(&elements);
+            deliveries.push(Delivery { from, to, elements });
         }
-        assert!(
-            missing.is_empty(),
-            "every element is current somewhere, and has a window to go to"
-        );
-        current
+        assert!(missing.is_empty(), "every element is current somewhere");
+        deliveries
     }
 
-    fn places(&self, device: Option<usize>) -> Vec<(Place, Span)> {
+    fn place(&self, holder: Holder) -> Place {
         let array = self.array;
-        let Some(device) = device else {
-            return vec![(Place::Host { array }, 0..self.sources.len)];
-        };
-        let place = |window: &Span| {
-            (Place::Device(Buffer { array, device, window: window.clone() }), window.clone())
-        };
-        self.sources.replicas[device].windows.iter().map(place).collect()
+        holder.map_or(Place::Host { array }, |window| {
+            let window = &self.sources.windows[window];
+            Place::Device(Buffer { array, device: window.device, frame: window.frame.clone() })
+        })
     }
+}
+
+impl Coherence {
+    pub(super) fn record_deliveries(&mut self, deliveries: &[Delivery]) {
+        for Delivery { to, elements, .. } in deliveries {
+            *self.current_mut(*to) = self.current(*to).union(elements);
+        }
+    }
+}
+
+pub fn copies(from: &Place, to: &Place, elements: &IndexSet) -> impl Iterator<Item = Command> {
+    let copy = |part| Command::Copy { from: from.clone(), to: to.clone(), part, lane: Lane::Main };
+    elements.boxes().into_iter().map(copy)
 }
 
 /// Replaces each nearly solid stretch of `elements` by a solid one, where `source` has all of that.

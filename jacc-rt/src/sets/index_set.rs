@@ -363,7 +363,7 @@ mod tests {
     }
 
     fn assert_same(set: &IndexSet, model: &Model) {
-        let rows = set.boxes().into_iter().flat_map(|part| part.rows(1)).flat_map(Rows::singly);
+        let rows = set.boxes().into_iter().flat_map(|part| part.rows()).flat_map(Rows::singly);
         let mut listed: Vec<i64> =
             rows.flat_map(|row| row.start as i64..(row.start + row.width) as i64).collect();
         listed.sort();

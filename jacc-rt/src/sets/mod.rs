@@ -1,8 +1,10 @@
 //! Sets of array indices, whose size in memory does not grow with the arrays.
 
+mod frame;
 mod index_set;
 mod strided;
 
+pub use frame::{Frame, Packing};
 pub use index_set::IndexSet;
 pub use strided::{Rows, Step, Strided};
 

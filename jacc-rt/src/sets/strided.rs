@@ -15,7 +15,7 @@ pub struct Strided {
     pub steps: Vec<Step>,
 }
 
-/// A box with one stride, which a device copies in one call. In elements or in bytes.
+/// A box with one stride, which a device copies in one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rows {
     pub start: usize,
@@ -30,8 +30,14 @@ impl Strided {
         self.width * self.steps.iter().map(|step| step.count).product::<i64>()
     }
 
-    /// The box as the fewest `Rows`, in bytes.
-    pub fn rows(&self, element_size: usize) -> impl Iterator<Item = Rows> + use<> {
+    /// How many [`rows`](Self::rows) it has.
+    pub fn calls(&self) -> usize {
+        let counts = self.steps.iter().map(|step| step.count as usize);
+        counts.clone().product::<usize>() / counts.max().unwrap_or(1)
+    }
+
+    /// The box as the fewest `Rows`.
+    pub fn rows(&self) -> impl Iterator<Item = Rows> + use<> {
         let mut steps = self.steps.clone();
         steps.sort_by_key(|step| step.count);
         let longest = steps.pop().unwrap_or(Step { stride: self.width, count: 1 });
@@ -44,9 +50,9 @@ impl Strided {
                 repeat /= step.count;
             }
             Rows {
-                start: start as usize * element_size,
-                width: width as usize * element_size,
-                pitch: longest.stride as usize * element_size,
+                start: start as usize,
+                width: width as usize,
+                pitch: longest.stride as usize,
                 count: longest.count as usize,
             }
         })

@@ -22,12 +22,14 @@ pub fn attribute(attribute: u32) -> Option<i32> {
         8 => SHARED_BYTES as i32,
         10 => WARP_SIZE as i32,
         11 => PITCH as i32,
-        16 => 4,    // MULTIPROCESSOR_COUNT
-        39 => 2048, // MAX_THREADS_PER_MULTIPROCESSOR
-        41 => 1,    // UNIFIED_ADDRESSING
-        75 => 9,    // COMPUTE_CAPABILITY_MAJOR
-        76 => 0,    // COMPUTE_CAPABILITY_MINOR
-        106 => 32,  // MAX_BLOCKS_PER_MULTIPROCESSOR
+        16 => 4,         // MULTIPROCESSOR_COUNT
+        36 => 2_619_000, // MEMORY_CLOCK_RATE
+        37 => 5120,      // GLOBAL_MEMORY_BUS_WIDTH
+        39 => 2048,      // MAX_THREADS_PER_MULTIPROCESSOR
+        41 => 1,         // UNIFIED_ADDRESSING
+        75 => 9,         // COMPUTE_CAPABILITY_MAJOR
+        76 => 0,         // COMPUTE_CAPABILITY_MINOR
+        106 => 32,       // MAX_BLOCKS_PER_MULTIPROCESSOR
         _ => return None,
     })
 }

@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use jacc_kernels::{Extent, RawView, Sharing};
+use jacc_kernels::Sharing;
 
 use super::driver::{End, Function, Gpu, Queue, Result};
 use super::grid::{BLOCK_THREADS, Grid, Limits};
 use super::pool::Pool;
-use crate::backend::{Job, KernelPanic, Outcome};
+use crate::backend::{DeviceView, Job, KernelPanic};
 use crate::device_code::{self, FailureRecord, KernelCode};
 use crate::erased::{Arguments, Results};
+use crate::machine::Specification;
+use crate::packing::{self, Fold, Packed};
+use crate::plan::{Lane, Launch, MAX_TASKS};
 
 /// Several waves of blocks even out the load, and few enough leave little to gather.
 const REDUCING_BLOCKS_PER_MULTIPROCESSOR: usize = 32;
@@ -22,12 +25,19 @@ const THREADS_PER_MULTIPROCESSOR: usize = 2048;
 #[repr(C)]
 struct Mailbox {
     failure: FailureRecord,
-    results: Results,
+    /// Those of each task, [`slot_size`] apart.
+    results: [Results; MAX_TASKS],
+}
+
+fn slot_size(job: &Job) -> usize {
+    job.kernel.result_size().next_multiple_of(align_of::<Results>())
 }
 
 pub struct Device {
     pub pool: Pool,
-    functions: HashMap<u64, Function>,
+    pub specification: Specification,
+    /// By key, and by whether it is the packed form.
+    functions: HashMap<(u64, bool), Function>,
     mailbox: *mut u8,
     pub queue: Queue,
 }
@@ -43,10 +53,18 @@ fn team_key(job: &Job) -> Option<u64> {
 
 impl Device {
     pub fn new(gpu: Gpu) -> Result<Self> {
+        let bandwidth = gpu.bandwidth()?.unwrap_or(Specification::H100.bandwidth);
+        let specification = Specification { memory: gpu.memory_bytes()?, bandwidth };
         let queue = Queue::new(gpu)?;
         let mailbox = queue
             .allocate(size_of::<Mailbox>() + max_reducing_blocks(&queue) * size_of::<Results>())?;
-        let device = Device { pool: Pool::default(), functions: HashMap::new(), mailbox, queue };
+        let device = Device {
+            pool: Pool::default(),
+            specification,
+            functions: HashMap::new(),
+            mailbox,
+            queue,
+        };
         device.clear_failure()?;
         Ok(device)
     }
@@ -77,16 +95,22 @@ impl Device {
     /// As for [`Queue::copy`].
     pub unsafe fn transfer(&self, from: End, to: End, width: usize, count: usize) -> Result<()> {
         // SAFETY: the caller vouches for the rows, and the wait keeps the host's alive for the copy.
-        let queued = unsafe { self.queue.copy(from, to, width, count) };
+        let queued = unsafe { self.queue.copy(from, to, width, count, Lane::Main) };
         // Even after an error the copy may be on the queue.
-        queued.and(self.queue.synchronize())
+        queued.and(self.queue.synchronize(Lane::Main))
     }
 
     /// # Safety
     ///
     /// As for [`Devices::launch`](crate::backend::Devices::launch).
-    pub unsafe fn launch(&mut self, job: &Job, space: &[Extent], views: &[RawView]) -> Result<()> {
-        let results = self.mailbox.wrapping_add(offset_of!(Mailbox, results));
+    pub unsafe fn launch(
+        &mut self,
+        Launch { slot, space, .. }: &Launch,
+        job: &Job,
+        views: &[DeviceView],
+    ) -> Result<()> {
+        let results =
+            self.mailbox.wrapping_add(offset_of!(Mailbox, results) + slot * slot_size(job));
         let reduces = job.kernel.result_size() > 0;
         let max_blocks = if reduces { max_reducing_blocks(&self.queue) as u64 } else { u64::MAX };
         // Batches pay only once every multiprocessor has all the threads it can hold.
@@ -97,14 +121,21 @@ impl Device {
             space[job.nest.independent_levels..].iter().map(|extent| extent.count()).product();
         let sharing = Sharing { run, copy_mask: job.copies.count as u32 - 1, summing: job.summing };
         let team_key = team_key(job).filter(|_| job.takes_hints());
-        let mut arguments = job.kernel.arguments(space, views, sharing);
+        let raw: Vec<_> = views.iter().map(|view| view.raw).collect();
+        let mut arguments = job.kernel.arguments(space, &raw, sharing);
         arguments.key = team_key.unwrap_or(arguments.key);
+        let is_packed = views.iter().any(|view| view.packed.is_some());
+        let function =
+            self.function(arguments.key, is_packed.then_some((space.len(), views.len())))?;
+        let folds = [None].into_iter().chain(views.iter().map(|view| view.packed));
+        let folds =
+            folds.filter(|_| is_packed).map(|packed| packed.map(Packed::fold).unwrap_or_default());
+        let mut folds: Vec<_> = folds.collect();
         let mut limits = Limits { blocks: max_blocks, threads: BLOCK_THREADS };
         if job.copies.exclusive {
             limits.blocks = max_blocks.min(job.copies.count as u64 / u64::from(BLOCK_THREADS));
         }
         if !job.hints.0.is_empty() {
-            let function = self.function(arguments.key)?;
             limits.threads = self.queue.max_block_threads(function)?;
         }
         let grid = match team_key {
@@ -117,27 +148,36 @@ impl Device {
         // SAFETY: the caller vouches for the views, and there is room for each block's results.
         unsafe {
             match gather.flatten() {
-                None => self.start(arguments, &grid, results),
+                None => self.start(function, arguments, &mut folds, &grid, results),
                 Some(gather) => {
-                    self.start(arguments, &grid, self.partials())?;
-                    self.start(gather, &Grid::ONE_BLOCK, results)
+                    self.start(function, arguments, &mut folds, &grid, self.partials())?;
+                    let function = self.function(gather.key, None)?;
+                    self.start(function, gather, &mut [], &Grid::ONE_BLOCK, results)
                 }
             }
         }
     }
 
-    /// Loads a kernel's code, the first time.
-    fn function(&mut self, key: u64) -> Result<Function> {
-        if let Some(&function) = self.functions.get(&key) {
+    /// Loads a kernel's code, the first time. The packed form needs its depth and its number of views.
+    fn function(&mut self, key: u64, packed: Option<(usize, usize)>) -> Result<Function> {
+        if let Some(&function) = self.functions.get(&(key, packed.is_some())) {
             return Ok(function);
         }
-        let KernelCode { ptx, entry, .. } = code(key);
-        Ok(*self.functions.entry(key).or_insert(self.queue.load(ptx, entry)?))
+        let code = code(key);
+        let packed_form = packed.map(|(depth, views)| {
+            packing::packed_form(code, depth, views)
+                .expect("only a kernel that packs gets packed views")
+        });
+        let function = self.queue.load(packed_form.as_deref().unwrap_or(code.ptx), code.entry)?;
+        self.functions.insert((key, packed.is_some()), function);
+        Ok(function)
     }
 
     unsafe fn start(
-        &mut self,
+        &self,
+        function: Function,
         mut arguments: Arguments,
+        folds: &mut [Fold],
         grid: &Grid,
         mut block_results: *mut u8,
     ) -> Result<()> {
@@ -148,24 +188,28 @@ impl Device {
             "both passes lay out `{}` alike",
             code.entry
         );
-        let function = self.function(arguments.key)?;
         let mut failure = self.mailbox.wrapping_add(offset_of!(Mailbox, failure));
         let mut pointers = [
             arguments.bytes.as_mut_ptr().cast(),
             (&raw mut block_results).cast(),
             (&raw mut failure).cast(),
+            folds.as_mut_ptr().cast(),
         ];
-        // SAFETY: every entry takes these three, and the caller vouches for what they refer to.
+        // SAFETY: every entry takes the first three, and a packed one the last too.
+        // The caller vouches for what they refer to.
         unsafe { self.queue.launch(function, grid, &mut pointers) }
     }
 
     /// See [`Devices::finish`](crate::backend::Devices::finish).
-    pub fn finish(&self, job: &Job) -> Result<Outcome> {
-        let failures = code(team_key(job).unwrap_or(job.kernel.key())).failures;
-        let can_fail = failures.iter().any(|failure| !(failure.analysed && job.nest.in_bounds));
-        let mut mailbox = Mailbox { failure: FailureRecord::default(), results: Results::UNSET };
-        if can_fail || job.kernel.result_size() > 0 {
-            let bytes = offset_of!(Mailbox, results) + job.kernel.result_size();
+    pub fn finish(
+        &self,
+        job: &Job,
+        tasks: usize,
+    ) -> Result<std::result::Result<Vec<Results>, KernelPanic>> {
+        let mut mailbox =
+            Mailbox { failure: FailureRecord::default(), results: [Results::UNSET; MAX_TASKS] };
+        if job.kernel.result_size() > 0 || job.can_fail() {
+            let bytes = offset_of!(Mailbox, results) + tasks * slot_size(job);
             // SAFETY: there is a `Mailbox` at each end.
             unsafe {
                 self.transfer(
@@ -177,13 +221,18 @@ impl Device {
             }?;
         }
         if mailbox.failure.failure == 0 {
-            return Ok(Ok(mailbox.results));
+            let first = (&raw const mailbox.results).cast::<u8>();
+            // SAFETY: the slots are aligned and no larger than a `Results`, which may be any bytes.
+            let results =
+                |slot| unsafe { first.add(slot * slot_size(job)).cast::<Results>().read() };
+            return Ok(Ok((0..tasks).map(results).collect()));
         }
         self.clear_failure()?;
         let gather = job.kernel.gather_arguments(self.partials(), 0);
-        let failure = failures
-            .iter()
-            .chain(gather.iter().flat_map(|gather| code(gather.key).failures))
+        let failure = job
+            .codes()
+            .chain(gather.map(|gather| code(gather.key)))
+            .flat_map(|code| code.failures)
             .find(|failure| failure.id == mailbox.failure.failure)
             .expect("a kernel records only its own failures");
         let place = if failure.location.is_empty() {

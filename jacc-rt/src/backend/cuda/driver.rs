@@ -9,6 +9,7 @@ use cudarc::driver::sys::{
 };
 
 use super::grid::Grid;
+use crate::plan::Lane;
 
 /// A failed call.
 #[derive(Debug)]
@@ -93,6 +94,18 @@ impl Gpu {
     pub fn memory_bytes(&self) -> Result<usize> {
         // SAFETY: the handle came from the driver.
         unsafe { call!(cuDeviceTotalMem_v2(out, self.handle)) }
+    }
+
+    /// That of its memory, in bytes a second, unless it does not say.
+    pub fn bandwidth(&self) -> Result<Option<f64>> {
+        // SAFETY: the handle came from the driver.
+        let attribute = |attribute| -> Result<i32> {
+            unsafe { call!(cuDeviceGetAttribute(out, attribute, self.handle)) }
+        };
+        let kilohertz = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
+        let bits = attribute(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
+        // The bus carries two words in each cycle.
+        Ok((kilohertz > 0 && bits > 0).then(|| 2e3 * f64::from(kilohertz) * f64::from(bits) / 8.0))
     }
 
     pub fn minor_capability(&self) -> Result<i32> {
@@ -184,12 +197,12 @@ impl End {
     }
 }
 
-/// A stream and an event in a GPU's primary context, with the modules loaded for it.
+/// A stream and an event for each [`Lane`] in a GPU's primary context, with the modules loaded for it.
 pub struct Queue {
     pub gpu: Gpu,
     pub context: sys::CUcontext,
-    pub stream: sys::CUstream,
-    event: sys::CUevent,
+    streams: [sys::CUstream; 2],
+    events: [sys::CUevent; 2],
     modules: Vec<sys::CUmodule>,
 }
 
@@ -201,15 +214,31 @@ impl Queue {
     pub fn new(gpu: Gpu) -> Result<Self> {
         // SAFETY: the handle came from the driver.
         let context = unsafe { call!(cuDevicePrimaryCtxRetain(out, gpu.handle)) }?;
-        let mut queue =
-            Queue { gpu, context, stream: null_mut(), event: null_mut(), modules: Vec::new() };
+        let mut queue = Queue {
+            gpu,
+            context,
+            streams: [null_mut(); 2],
+            events: [null_mut(); 2],
+            modules: Vec::new(),
+        };
         let non_blocking = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         let untimed = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
-        // SAFETY: the context is current.
-        queue.stream = queue.within(|| unsafe { call!(cuStreamCreate(out, non_blocking)) })?;
-        // SAFETY: the context is current.
-        queue.event = queue.within(|| unsafe { call!(cuEventCreate(out, untimed)) })?;
+        for lane in 0..queue.streams.len() {
+            // SAFETY: the context is current.
+            queue.streams[lane] =
+                queue.within(|| unsafe { call!(cuStreamCreate(out, non_blocking)) })?;
+            // SAFETY: the context is current.
+            queue.events[lane] = queue.within(|| unsafe { call!(cuEventCreate(out, untimed)) })?;
+        }
         Ok(queue)
+    }
+
+    pub fn stream(&self, lane: Lane) -> sys::CUstream {
+        self.streams[lane as usize]
+    }
+
+    fn event(&self, lane: Lane) -> sys::CUevent {
+        self.events[lane as usize]
     }
 
     /// Runs `calls` with the context current, and puts back whichever the program had.
@@ -257,8 +286,15 @@ impl Queue {
     ///
     /// The rows must stay valid at both ends until the copy has run, and one end must be in this
     /// queue's context. With several rows, the pitches must be within the GPUs' limits.
-    pub unsafe fn copy(&self, from: End, to: End, width: usize, count: usize) -> Result<()> {
-        let (source, target, stream) = (from.address as u64, to.address as u64, self.stream);
+    pub unsafe fn copy(
+        &self,
+        from: End,
+        to: End,
+        width: usize,
+        count: usize,
+        lane: Lane,
+    ) -> Result<()> {
+        let (source, target, stream) = (from.address as u64, to.address as u64, self.stream(lane));
         // SAFETY: the caller vouches for both ends.
         self.within(|| unsafe {
             match (from.context, to.context, count) {
@@ -283,35 +319,35 @@ impl Queue {
         })
     }
 
-    pub fn signal(&self) -> Result<()> {
+    pub fn signal(&self, lane: Lane) -> Result<()> {
         // SAFETY: the event and the stream belong to the current context.
-        self.within(|| unsafe { call!(cuEventRecord(self.event, self.stream)) })
+        self.within(|| unsafe { call!(cuEventRecord(self.event(lane), self.stream(lane))) })
     }
 
-    /// Holds later work until `other` has reached its latest signal.
-    pub fn wait(&self, other: &Queue) -> Result<()> {
+    /// Holds a lane's later work until one of `other` has reached its latest signal.
+    pub fn wait(&self, lane: Lane, other: &Queue, on: Lane) -> Result<()> {
         // SAFETY: a stream may wait for an event of any context.
-        self.within(|| unsafe { call!(cuStreamWaitEvent(self.stream, other.event, 0)) })
+        self.within(|| unsafe { call!(cuStreamWaitEvent(self.stream(lane), other.event(on), 0)) })
     }
 
     /// Holds the default stream's later work until this queue has done what it has now.
     pub fn precede_default_stream(&self) -> Result<()> {
-        self.signal()?;
+        self.signal(Lane::Main)?;
         // SAFETY: the event belongs to the current context.
-        self.within(|| unsafe { call!(cuStreamWaitEvent(null_mut(), self.event, 0)) })
+        self.within(|| unsafe { call!(cuStreamWaitEvent(null_mut(), self.event(Lane::Main), 0)) })
     }
 
     /// Holds later work until the default stream has done what it has now.
     pub fn follow_default_stream(&self) -> Result<()> {
         // SAFETY: the event belongs to the current context.
-        self.within(|| unsafe { call!(cuEventRecord(self.event, null_mut())) })?;
-        self.wait(self)
+        self.within(|| unsafe { call!(cuEventRecord(self.event(Lane::Main), null_mut())) })?;
+        self.wait(Lane::Main, self, Lane::Main)
     }
 
-    /// Blocks until all queued work is done.
-    pub fn synchronize(&self) -> Result<()> {
+    /// Blocks until a lane's work is done.
+    pub fn synchronize(&self, lane: Lane) -> Result<()> {
         // SAFETY: the stream belongs to the current context.
-        let wait = || self.within(|| unsafe { call!(cuStreamSynchronize(self.stream)) });
+        let wait = || self.within(|| unsafe { call!(cuStreamSynchronize(self.stream(lane))) });
         // Callers free memory next. After a second failure, the context runs nothing any more.
         wait().inspect_err(|_| drop(wait()))
     }
@@ -373,7 +409,7 @@ impl Queue {
                 v,
                 w,
                 0,
-                self.stream,
+                self.stream(Lane::Main),
                 arguments,
                 null_mut()
             ))
@@ -386,11 +422,11 @@ impl Drop for Queue {
         // SAFETY: each handle is this queue's own, and the driver defers what work still needs.
         let _ = self.within(|| unsafe {
             self.modules.iter().try_for_each(|&module| call!(cuModuleUnload(module)))?;
-            if !self.event.is_null() {
-                call!(cuEventDestroy_v2(self.event))?;
+            for &event in self.events.iter().filter(|event| !event.is_null()) {
+                call!(cuEventDestroy_v2(event))?;
             }
-            if !self.stream.is_null() {
-                call!(cuStreamDestroy_v2(self.stream))?;
+            for &stream in self.streams.iter().filter(|stream| !stream.is_null()) {
+                call!(cuStreamDestroy_v2(stream))?;
             }
             Ok(())
         });

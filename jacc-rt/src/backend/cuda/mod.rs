@@ -14,13 +14,13 @@ use cudarc::driver::sys::CUresult;
 use device::Device;
 pub use driver::Foreign;
 use driver::{DriverError, End};
-use jacc_kernels::{Extent, RawView};
 
-use super::{DeviceError, Devices, Job, Origin, Outcome};
+use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Strip};
 use crate::device_code;
 use crate::devices::Gpu;
-use crate::erased::AnyKernel;
-use crate::sets::Rows;
+use crate::erased::{AnyKernel, Results};
+use crate::machine::Specification;
+use crate::plan::{Lane, Launch, Queue};
 
 /// The device pass compiles for `sm_70`.
 const OLDEST_MAJOR_CAPABILITY: i32 = 7;
@@ -129,11 +129,17 @@ impl Cuda {
     }
 
     /// As [`Devices::copy`], for rows whose pitch the GPUs accept.
-    unsafe fn copy_rows(&self, from: Origin, to: Origin, rows: Rows) -> driver::Result<()> {
-        let Rows { start, width, pitch, count } = rows;
-        let end = |origin: Origin| match origin.device {
-            Some(device) => self.devices[device].end(origin.address.wrapping_add(start), pitch),
-            None => End::host(origin.address.wrapping_add(start), pitch),
+    unsafe fn copy_rows(
+        &self,
+        from: Strip,
+        to: Strip,
+        width: usize,
+        count: usize,
+        lane: Lane,
+    ) -> driver::Result<()> {
+        let end = |Strip { device, address, pitch }| match device {
+            Some(device) => self.devices[device].end(address, pitch),
+            None => End::host(address, pitch),
         };
         // SAFETY: the caller vouches for the rows, and `packed` has room for them.
         unsafe {
@@ -145,7 +151,7 @@ impl Cuda {
                     self.devices[target].transfer(packed, end(to), width, count)
                 }
                 (Some(_), Some(target)) => {
-                    self.devices[target].queue.copy(end(from), end(to), width, count)
+                    self.devices[target].queue.copy(end(from), end(to), width, count, lane)
                 }
                 _ => self.devices[queue_of(from, to)].transfer(end(from), end(to), width, count),
             }
@@ -153,7 +159,7 @@ impl Cuda {
     }
 }
 
-fn queue_of(from: Origin, to: Origin) -> usize {
+fn queue_of(from: Strip, to: Strip) -> usize {
     to.device.or(from.device).expect("a copy has a device at one end")
 }
 
@@ -170,7 +176,7 @@ fn link_works(source: &Device, target: &Device) -> driver::Result<bool> {
     // SAFETY: each end has this much room, and the last transfer waits for the copy before it.
     unsafe {
         source.transfer(End::host(&raw mut sent, BYTES), there, BYTES, 1)?;
-        target.queue.copy(there, here, BYTES, 1)?;
+        target.queue.copy(there, here, BYTES, 1, Lane::Main)?;
         target.transfer(here, End::host(&raw mut received, BYTES), BYTES, 1)?;
     }
     Ok(sent == received)
@@ -179,6 +185,17 @@ fn link_works(source: &Device, target: &Device) -> driver::Result<bool> {
 impl Devices for Cuda {
     fn names(&self) -> Vec<String> {
         self.devices.iter().map(Device::name).collect()
+    }
+
+    fn specifications(&self) -> Vec<Specification> {
+        // Logical devices on one GPU share it.
+        let specification = |device: &Device| {
+            let sharers =
+                self.devices.iter().filter(|it| it.queue.context == device.queue.context).count();
+            let Specification { memory, bandwidth } = device.specification;
+            Specification { memory: memory / sharers, bandwidth: bandwidth / sharers as f64 }
+        };
+        self.devices.iter().map(specification).collect()
     }
 
     fn refusal(&self, kernel: &dyn AnyKernel) -> Option<String> {
@@ -195,8 +212,9 @@ impl Devices for Cuda {
     }
 
     fn synchronize(&mut self) -> Result<(), DeviceError> {
-        (0..self.devices.len())
-            .try_for_each(|device| self.on(device, |cuda| cuda.devices[device].queue.synchronize()))
+        (0..self.devices.len()).try_for_each(|device| {
+            self.on(device, |cuda| cuda.devices[device].queue.synchronize(Lane::Main))
+        })
     }
 
     fn allocate(&mut self, device: usize, bytes: usize) -> Result<*mut u8, DeviceError> {
@@ -225,38 +243,59 @@ impl Devices for Cuda {
         unsafe { self.devices[device].pool.give_back(address, bytes) }
     }
 
-    unsafe fn copy(&mut self, from: Origin, to: Origin, rows: Rows) -> Result<(), DeviceError> {
-        let too_wide = self.devices.iter().any(|device| rows.pitch > device.queue.gpu.max_pitch);
+    unsafe fn copy(
+        &mut self,
+        from: Strip,
+        to: Strip,
+        width: usize,
+        count: usize,
+        lane: Lane,
+    ) -> Result<(), DeviceError> {
+        let pitch = from.pitch.max(to.pitch);
+        let too_wide = self.devices.iter().any(|device| pitch > device.queue.gpu.max_pitch);
+        let row = |strip: Strip, row: usize| Strip {
+            address: strip.address.wrapping_add(row * strip.pitch),
+            ..strip
+        };
         // SAFETY: the caller vouches for the rows, and a single row has no pitch.
         self.on(queue_of(from, to), |cuda| unsafe {
             match too_wide {
-                false => cuda.copy_rows(from, to, rows),
-                true => rows.singly().try_for_each(|row| cuda.copy_rows(from, to, row)),
+                false => cuda.copy_rows(from, to, width, count, lane),
+                true => (0..count)
+                    .try_for_each(|at| cuda.copy_rows(row(from, at), row(to, at), width, 1, lane)),
             }
         })
     }
 
-    fn signal(&mut self, device: usize) -> Result<(), DeviceError> {
-        self.on(device, |cuda| cuda.devices[device].queue.signal())
+    fn signal(&mut self, Queue { device, lane }: Queue) -> Result<(), DeviceError> {
+        self.on(device, |cuda| cuda.devices[device].queue.signal(lane))
     }
 
-    fn wait(&mut self, device: usize, on: usize) -> Result<(), DeviceError> {
-        self.on(device, |cuda| cuda.devices[device].queue.wait(&cuda.devices[on].queue))
+    fn wait(&mut self, Queue { device, lane }: Queue, on: Queue) -> Result<(), DeviceError> {
+        self.on(device, |cuda| {
+            cuda.devices[device].queue.wait(lane, &cuda.devices[on.device].queue, on.lane)
+        })
     }
 
     unsafe fn launch(
         &mut self,
-        device: usize,
+        launch: &Launch,
         job: &Job,
-        space: &[Extent],
-        views: &[RawView],
+        views: &[DeviceView],
     ) -> Result<(), DeviceError> {
         // SAFETY: the caller vouches for the views.
-        self.on(device, |cuda| unsafe { cuda.devices[device].launch(job, space, views) })
+        self.on(launch.device, |cuda| unsafe {
+            cuda.devices[launch.device].launch(launch, job, views)
+        })
     }
 
-    fn finish(&mut self, device: usize, job: &Job) -> Result<Outcome, DeviceError> {
-        self.on(device, |cuda| cuda.devices[device].finish(job))
+    fn finish(
+        &mut self,
+        device: usize,
+        job: &Job,
+        tasks: usize,
+    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+        self.on(device, |cuda| cuda.devices[device].finish(job, tasks))
     }
 }
 
@@ -264,7 +303,7 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         // One device's queued copies may still read another's memory.
         for device in &self.devices {
-            let _ = device.queue.synchronize();
+            let _ = [Lane::Side, Lane::Main].map(|lane| device.queue.synchronize(lane));
         }
     }
 }

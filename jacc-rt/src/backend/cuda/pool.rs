@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use super::driver::{Queue, Result};
+use crate::plan::Lane;
 
 #[derive(Default)]
 pub struct Pool {
@@ -51,7 +52,7 @@ impl Pool {
 
     /// Returns the idle buffers to the driver.
     pub fn release_idle(&mut self, queue: &Queue) -> Result<()> {
-        queue.synchronize()?;
+        queue.synchronize(Lane::Main)?;
         self.idle_bytes = 0;
         // SAFETY: the buffers were given back, and the queue has finished with them.
         self.idle

@@ -4,12 +4,13 @@ use std::ffi::c_void;
 
 use super::driver::Foreign;
 use super::{Cuda, DeviceError};
+use crate::plan::Lane;
 
 impl Cuda {
     /// The ordinal of a device's GPU, and its `CUstream`.
     pub fn handles(&self, device: usize) -> (usize, *mut c_void) {
         let queue = &self.devices[device].queue;
-        (queue.gpu.ordinal, queue.stream.cast())
+        (queue.gpu.ordinal, queue.stream(Lane::Main).cast())
     }
 
     /// The first device whose context has this memory.

@@ -1,0 +1,113 @@
+//! Turns a plan's commands into calls of the back end, with addresses in place of names.
+
+use std::ptr::without_provenance_mut;
+
+use jacc_kernels::RawView;
+
+use super::{ArrayId, Engine, ViewFacts};
+use crate::backend::{DeviceError, DeviceView, Job, Strip};
+use crate::memory::BUFFER_ALIGN;
+use crate::packing::Packed;
+use crate::plan::{Buffer, Command, Lane, Launch, Place};
+use crate::sets::Rows;
+
+impl Engine {
+    /// The allocations must have been made. Only a loop's plan has launches, and needs `job`.
+    pub(super) fn carry_out(
+        &mut self,
+        commands: &[Command],
+        arrays: &[ArrayId],
+        job: Option<(&Job, &[ViewFacts])>,
+    ) -> Result<(), DeviceError> {
+        if let Some(timeline) = &mut self.timeline {
+            let word_size = |array: usize| self.residents[&arrays[array]].host.word_size;
+            commands.iter().for_each(|command| timeline.issue(command, word_size));
+        }
+        for command in self.devices.schedule(commands) {
+            match command {
+                Command::Allocate(_) => {}
+                Command::Free(buffer) => {
+                    let resident = self.resident(arrays[buffer.array]);
+                    let allocation = resident.allocations.swap_remove(resident.position_of(buffer));
+                    self.release(allocation);
+                }
+                Command::Copy { from, to, part, lane } => {
+                    let id = arrays[from.array()];
+                    part.rows().try_for_each(|rows| self.copy(id, from, to, rows, *lane))?;
+                }
+                Command::Signal(queue) => self.devices.signal(*queue)?,
+                Command::Wait { queue, on } => self.devices.wait(*queue, *on)?,
+                Command::Launch(launch) => {
+                    let (job, facts) = job.expect("only a loop's plan has launches");
+                    self.launch(launch, arrays, job, facts)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(
+        &mut self,
+        id: ArrayId,
+        from: &Place,
+        to: &Place,
+        rows: Rows,
+        lane: Lane,
+    ) -> Result<(), DeviceError> {
+        let resident = &self.residents[&id];
+        let word_size = resident.host.word_size;
+        let strip = |place: &Place| {
+            let (address, Rows { start, pitch, .. }) = match place {
+                Place::Host { .. } => (resident.host.address, rows),
+                Place::Device(buffer) => (resident.address_of(buffer), buffer.frame.locate(rows)?),
+            };
+            let address = address.wrapping_add(start * word_size);
+            Some(Strip { device: place.device(), address, pitch: pitch * word_size })
+        };
+        let Some((source, target)) = strip(from).zip(strip(to)) else {
+            return rows.singly().try_for_each(|row| self.copy(id, from, to, row, lane));
+        };
+        let width = rows.width * word_size;
+        match (source.device, target.device) {
+            (None, _) => self.counters.host_to_device_bytes.add(width * rows.count),
+            (_, None) => self.counters.device_to_host_bytes.add(width * rows.count),
+            (from, to) if from != to => {
+                self.counters.device_to_device_bytes.add(width * rows.count)
+            }
+            _ => {}
+        }
+        self.counters.copies.add(1);
+        // SAFETY: a plan copies within the windows that it names, and orders each copy after what
+        // writes its source. It writes the host only where the host is stale.
+        unsafe { self.devices.copy(source, target, width, rows.count, lane) }
+    }
+
+    fn launch(
+        &mut self,
+        launch: &Launch,
+        arrays: &[ArrayId],
+        job: &Job,
+        facts: &[ViewFacts],
+    ) -> Result<(), DeviceError> {
+        let view = |(buffer, facts): (&Option<Buffer>, &ViewFacts)| {
+            // With no buffer, it may still give empty slices and elements of no size.
+            let (origin, packed) =
+                buffer.as_ref().map_or((without_provenance_mut(BUFFER_ALIGN), None), |buffer| {
+                    let resident = &self.residents[&arrays[buffer.array]];
+                    let (address, word_size) =
+                        (resident.address_of(buffer), resident.host.word_size);
+                    let origin = address
+                        .wrapping_offset(-buffer.frame.span.start as isize * word_size as isize);
+                    (origin, Packed::new(address, &buffer.frame, word_size))
+                });
+            let origin = origin.wrapping_add(launch.device * facts.device_stride);
+            DeviceView { raw: RawView { origin, len: facts.len }, packed }
+        };
+        let views: Vec<_> = launch.views.iter().zip(facts).map(view).collect();
+        let kernel =
+            job.kernels().nth(launch.kernel).expect("a task runs one of its job's kernels");
+        // SAFETY: the plan has put each view's reach in its buffer, with current values, and packs
+        // only for kernels that can use that.
+        unsafe { self.devices.launch(launch, &Job { kernel, ..*job }, &views) }
+    }
+}

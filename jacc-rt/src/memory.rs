@@ -1,0 +1,37 @@
+//! Host memory that stands for a device's, or backs it.
+
+use std::alloc::Layout;
+
+/// No element may need more alignment than this, which every buffer has.
+pub const BUFFER_ALIGN: usize = 256;
+
+/// Uninitialised memory, whose pages cost nothing until they are touched.
+pub struct Memory {
+    address: *mut u8,
+    layout: Layout,
+}
+
+impl Memory {
+    /// `None` if the host has no room.
+    pub fn new(bytes: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(bytes.max(1), BUFFER_ALIGN).ok()?;
+        // SAFETY: the layout is not empty.
+        let address = unsafe { std::alloc::alloc(layout) };
+        (!address.is_null()).then(|| Memory { address, layout })
+    }
+
+    pub fn address(&self) -> *mut u8 {
+        self.address
+    }
+
+    pub fn len(&self) -> usize {
+        self.layout.size()
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { std::alloc::dealloc(self.address, self.layout) }
+    }
+}
