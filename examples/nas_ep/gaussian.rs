@@ -4,6 +4,8 @@ use jacc::acc;
 
 use crate::random::Random;
 
+const SEED: u64 = 271_828_183;
+
 /// The pairs that one iteration draws, after it has jumped to its place in the sequence.
 pub const BATCH: u64 = 256;
 
@@ -20,7 +22,7 @@ pub struct Tally {
 pub fn tally(pairs: u64) -> Tally {
     let mut tally = Tally::default();
     for batch in 0..pairs / BATCH {
-        let mut random = Random::after(2 * batch * BATCH);
+        let mut random = Random::after(SEED, 2 * batch * BATCH);
         for _ in 0..BATCH {
             if let Some((x, y)) = gaussian_pair(&mut random) {
                 tally.sum_x += x;
@@ -34,7 +36,7 @@ pub fn tally(pairs: u64) -> Tally {
 
 /// The same from one unbroken sequence, with no attributes.
 pub fn plain_tally(pairs: u64) -> Tally {
-    let (mut tally, mut random) = (Tally::default(), Random::after(0));
+    let (mut tally, mut random) = (Tally::default(), Random::after(SEED, 0));
     for (x, y) in (0..pairs).filter_map(|_| gaussian_pair(&mut random)) {
         tally.sum_x += x;
         tally.sum_y += y;
@@ -45,7 +47,7 @@ pub fn plain_tally(pairs: u64) -> Tally {
 
 /// Marsaglia's polar method, which rejects a pair outside the unit circle.
 fn gaussian_pair(random: &mut Random) -> Option<(f64, f64)> {
-    let (x, y) = (random.signed(), random.signed());
+    let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
     let t = x * x + y * y;
     (t <= 1.0).then(|| {
         let scale = (-2.0 * t.ln() / t).sqrt();

@@ -7,6 +7,7 @@ mod class;
 #[path = "../common/cli.rs"]
 mod cli;
 mod gaussian;
+#[path = "../common/nas_random.rs"]
 mod random;
 
 use std::process::ExitCode;

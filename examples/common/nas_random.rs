@@ -1,15 +1,14 @@
-//! The benchmark's random numbers: x ← 5¹³·x mod 2⁴⁶.
+//! The random numbers of the NAS benchmarks: x ← 5¹³·x mod 2⁴⁶.
 
 const MULTIPLIER: u64 = 5u64.pow(13);
 const MODULUS: u64 = 1 << 46;
-const SEED: u64 = 271_828_183;
 
 pub struct Random(u64);
 
 impl Random {
-    /// The sequence without its first `skipped` numbers, reached in logarithmic time.
-    pub fn after(mut skipped: u64) -> Self {
-        let (mut state, mut power) = (SEED, MULTIPLIER);
+    /// The sequence from `seed` without its first `skipped` numbers, reached in logarithmic time.
+    pub fn after(seed: u64, mut skipped: u64) -> Self {
+        let (mut state, mut power) = (seed, MULTIPLIER);
         while skipped > 0 {
             if skipped % 2 == 1 {
                 state = multiply(state, power);
@@ -20,10 +19,10 @@ impl Random {
         Random(state)
     }
 
-    /// The next number, between -1 and 1.
-    pub fn signed(&mut self) -> f64 {
+    /// The next number, between 0 and 1.
+    pub fn uniform(&mut self) -> f64 {
         self.0 = multiply(self.0, MULTIPLIER);
-        2.0 * (self.0 as f64 / MODULUS as f64) - 1.0
+        self.0 as f64 / MODULUS as f64
     }
 }
 
