@@ -71,10 +71,8 @@ impl Gas {
             for x in GHOSTS..cells.x_end {
                 let cell = y * cells.width + x;
                 let (low, high) = (y * nodes.width + x, (y + 1) * nodes.width + x);
-                let mut flow = 0.0f64;
-                for corner in [low, low + 1, high, high + 1] {
-                    flow = flow.max(u[corner].abs() + v[corner].abs());
-                }
+                let speed = |node: usize| u[node].abs() + v[node].abs();
+                let flow = speed(low).max(speed(low + 1)).max(speed(high)).max(speed(high + 1));
                 // Viscosity stiffens the gas, so signals outrun sound.
                 let stress = self.pressure[cell] + 2.0 * self.viscosity[cell];
                 dt = dt.min(reach / (flow + sound_speed(self.density[cell], stress)));
