@@ -31,9 +31,10 @@ pub struct HostArray {
 }
 
 /// What a kernel is told of a view, besides its buffer.
-#[derive(Clone, Copy)]
 pub struct ViewFacts {
     pub len: usize,
+    /// By device, what stands for that, if the view only describes a [window](jacc_kernels::Window).
+    pub lens: Option<Vec<usize>>,
     /// How far each device's copies lie from those of the one before, in bytes.
     pub device_stride: usize,
 }
@@ -140,6 +141,10 @@ impl Engine {
         }
     }
 
+    pub fn states(&self, arrays: &[ArrayId]) -> Vec<Arc<Coherence>> {
+        arrays.iter().map(|id| self.residents[id].coherence.clone()).collect()
+    }
+
     pub fn host_is_current(&self, id: ArrayId) -> bool {
         self.residents[&id].coherence.host_is_current()
     }
@@ -219,9 +224,7 @@ impl Engine {
         plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
     ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
         let attempt = |engine: &mut Self| {
-            let before: Vec<_> =
-                arrays.iter().map(|id| engine.residents[id].coherence.clone()).collect();
-            let plan = plan(&before);
+            let plan = plan(&engine.states(arrays));
             engine.allocate_for(&plan.commands, arrays).map(|()| plan)
         };
         let mut planned = attempt(self);

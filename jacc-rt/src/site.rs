@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::analysis::shape::{Leaf, LoopShape};
-use crate::analysis::{Instance, Nest, Verdict};
+use crate::analysis::{Instance, Verdict};
 use crate::backend::cpu::Pace;
 use crate::data::Operand;
-use crate::machine::Machine;
-use crate::plan::{Binding, Coherence, Plan, Subject};
+use crate::inspect::Inspections;
+use crate::plan::{Binding, Coherence, Plan};
 
 /// Enough for a loop that serves every level of a multigrid, and bounded for one that never repeats.
 const REMEMBERED: usize = 16;
@@ -27,8 +27,12 @@ pub struct LoopSite {
 pub(crate) struct Analysis {
     pub instance: Instance,
     pub verdict: Verdict,
-    plans: Recent<PlanEntry>,
+    pub plans: Plans,
+    pub inspections: Inspections,
 }
+
+/// The plans of one way to run a loop, by the states that it has found its arrays in.
+pub(crate) struct Plans(Recent<PlanEntry>);
 
 struct PlanEntry {
     binding: Binding,
@@ -63,7 +67,8 @@ impl LoopSite {
             || {
                 let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
                 let instance = Instance { shape: self.shape, leaves, layouts, ordered };
-                Arc::new(Analysis { verdict: instance.verdict(), instance, plans: Recent::new() })
+                let (plans, inspections) = Default::default();
+                Arc::new(Analysis { verdict: instance.verdict(), instance, plans, inspections })
             },
             |analysis| analysis.clone(),
         )
@@ -75,20 +80,23 @@ impl LoopSite {
     }
 }
 
-impl Analysis {
-    pub fn plan(
+impl Default for Plans {
+    fn default() -> Self {
+        Plans(Recent::new())
+    }
+}
+
+impl Plans {
+    pub fn get(
         &self,
-        nest: &Nest,
         binding: &Binding,
         before: &[Arc<Coherence>],
-        machine: &Machine,
+        make: impl FnOnce() -> Plan,
     ) -> Arc<Plan> {
-        self.plans.find_or_insert(
+        self.0.find_or_insert(
             |known| known.binding == *binding && known.before == before,
             || {
-                let plan = Arc::new(
-                    Subject { instance: &self.instance, nest, binding, machine }.plan(before),
-                );
+                let plan = Arc::new(make());
                 PlanEntry { binding: binding.clone(), before: before.to_vec(), plan }
             },
             |entry| {

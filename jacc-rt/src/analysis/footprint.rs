@@ -2,7 +2,7 @@
 
 use jacc_kernels::Extent;
 
-use super::shape::Effect;
+use super::shape::{Access, Effect};
 use super::{Instance, Nest};
 use crate::sets::{IndexSet, Span, hull};
 
@@ -21,13 +21,23 @@ impl Instance {
     /// The footprint of the iterations of `nest` that lie in `space`.
     /// Nothing is written while `summing`.
     pub fn footprint(&self, nest: &Nest, space: &[Extent], summing: bool) -> Footprint {
+        self.footprint_of(nest, space, |access| !summing || access.effect == Effect::Read)
+    }
+
+    /// The same for those accesses that `counts`.
+    pub fn footprint_of(
+        &self,
+        nest: &Nest,
+        space: &[Extent],
+        counts: impl Fn(&Access) -> bool,
+    ) -> Footprint {
         let region = nest.region.over(space);
         let nothing = vec![IndexSet::default(); self.layouts.len()];
         let (mut reads, mut writes, mut overwrites) = (nothing.clone(), nothing.clone(), nothing);
         let mut reach: Vec<Option<Span>> = vec![None; self.shape.views.len()];
         for access in self.shape.accesses {
             let array = self.array_of(access);
-            if access.bounds_only || (summing && access.effect != Effect::Read) {
+            if access.bounds_only || !counts(access) {
                 continue;
             }
             for touch in self.touches(access, region) {

@@ -101,7 +101,8 @@ impl Engine {
                     (origin, Packed::new(address, &buffer.frame, word_size))
                 });
             let origin = origin.wrapping_add(launch.device * facts.device_stride);
-            DeviceView { raw: RawView { origin, len: facts.len }, packed }
+            let len = facts.lens.as_ref().map_or(facts.len, |lens| lens[launch.device]);
+            DeviceView { raw: RawView { origin, len }, packed }
         };
         let views: Vec<_> = launch.views.iter().zip(facts).map(view).collect();
         let kernel =

@@ -1,13 +1,14 @@
 //! Which iterations each device runs, and which elements it holds for the indices that were inspected.
 
+use std::sync::Arc;
+
 use jacc_kernels::{Extent, Window};
 
 use crate::analysis::Footprint;
 use crate::analysis::shape::{Access, Irregular, Watched};
-use crate::plan::{Share, Split, Subject, Task};
+use crate::plan::{Coherence, Plan, Share, Split, Subject, Task};
 use crate::sets::{IndexSet, Span};
 
-#[derive(Clone)]
 pub struct Arrangement {
     pub irregular: &'static Irregular,
     pub split: Split,
@@ -54,6 +55,12 @@ impl Arrangement {
         })
     }
 
+    pub fn plan(&self, subject: &Subject, before: &[Arc<Coherence>]) -> Plan {
+        let mut plan = subject.plan_tasks(&self.tasks(subject, Pass::Loop), before);
+        subject.record_zones(&self.split, &mut plan);
+        plan
+    }
+
     /// Those of a [`Measure`](Pass::Measure) are the split's shares.
     pub fn tasks(&self, subject: &Subject, pass: Pass) -> Vec<Task> {
         let (all, mut tasks) = (&subject.nest.space, Vec::new());
@@ -98,7 +105,8 @@ impl Arrangement {
         let mut add = |view: usize, words: IndexSet, needs: bool, writes: bool| {
             let array = shape.views[view];
             footprint.reach[view] = (!words.is_empty()).then(|| words.hull());
-            for (sets, applies) in [(&mut footprint.needs, needs), (&mut footprint.writes, writes)] {
+            for (sets, applies) in [(&mut footprint.needs, needs), (&mut footprint.writes, writes)]
+            {
                 if applies {
                     sets[array] = sets[array].union(&words);
                 }
@@ -107,7 +115,11 @@ impl Arrangement {
         for (watched, windows) in self.watched() {
             if shape.uses(watched.view, slice) {
                 let words = layouts[shape.views[watched.view]].element_words as i64;
-                let words = if words > 0 { elements(windows[device]).scaled(words) } else { IndexSet::default() };
+                let words = if words > 0 {
+                    elements(windows[device]).scaled(words)
+                } else {
+                    IndexSet::default()
+                };
                 add(watched.view, words, true, watched.scattered);
             }
             if let (Some(claims), Pass::Clear | Pass::Claim) = (watched.claims, pass) {

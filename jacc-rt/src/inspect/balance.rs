@@ -55,7 +55,8 @@ mod tests {
         let mut balance = Balance::new(vec![0.0, 0.25, 0.5, 0.75, 1.0]);
         let mut bounds = vec![0, 250, 500, 750, 1000];
         for tries in 1..20 {
-            let parts: Vec<f64> = bounds.windows(2).map(|it| (it[0]..it[1]).map(&work).sum()).collect();
+            let parts: Vec<f64> =
+                bounds.windows(2).map(|it| (it[0]..it[1]).map(&work).sum()).collect();
             let imbalance = balance.record(&bounds, &parts);
             match balance.next(imbalance).filter(|next| *next != bounds) {
                 Some(next) => bounds = next,

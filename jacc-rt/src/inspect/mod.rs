@@ -1,17 +1,17 @@
 //! Inspection: finds what an irregular loop's iterations touch, by running only its indices.
 //!
 //! [`search`] runs the stages and decides on an [`Arrangement`], from which the planner gets its
-//! tasks. [`memory`] keeps the outcome until an input changes.
+//! tasks. [`cache`] keeps the outcome until an input changes.
 
 mod arrangement;
 mod balance;
-mod memory;
+mod cache;
 mod search;
 mod slices;
 
 pub use arrangement::{Arrangement, Pass, widest};
-pub use memory::{Inputs, Memory};
-pub use search::{Found, Runner, Search};
+pub use cache::{Inputs, Inspections};
+pub use search::{Found, Search};
 pub use slices::Slices;
 
 use crate::site::Plans;

@@ -6,9 +6,8 @@ use jacc_kernels::inspector::{Findings, Hull};
 use super::arrangement::elements;
 use super::balance::Balance;
 use super::{Arrangement, Inspection, Pass};
-use crate::backend::DeviceError;
 use crate::erased::Results;
-use crate::plan::{Split, Subject};
+use crate::plan::{Share, Split, Subject};
 use crate::sets::IndexSet;
 
 /// How many splits are measured at most.
@@ -37,13 +36,13 @@ impl Found {
     /// The findings must have this slot.
     unsafe fn hulls(&self, slot: usize) -> [Hull; 2] {
         // SAFETY: the hulls follow the summary.
-        unsafe { self.0.0.as_ptr().add(size_of::<Findings<0>>()).cast::<[Hull; 2]>().add(slot).read() }
+        unsafe {
+            self.0.0.as_ptr().add(size_of::<Findings<0>>()).cast::<[Hull; 2]>().add(slot).read()
+        }
     }
 }
 
-/// Launches a pass, and gives what each of its tasks has found. `None` if the loop is about to panic.
-pub type Runner<'a> =
-    &'a mut dyn FnMut(&Arrangement, Pass) -> Result<Option<Vec<Found>>, DeviceError>;
+type Runner<'a> = &'a mut dyn FnMut(&Arrangement, &[Pass]) -> Result<Option<Vec<Found>>, String>;
 
 pub struct Search<'a> {
     pub subject: Subject<'a>,
@@ -51,18 +50,20 @@ pub struct Search<'a> {
     pub arrangement: Arrangement,
     /// Whether the loop has a filter that the devices can run.
     pub can_filter: bool,
+    /// Launches some passes, and gives what each task of the last has found, or `None` if the loop
+    /// is about to panic. An error says why it cannot run on the devices.
     pub run: Runner<'a>,
 }
 
 /// What ends a search early.
 enum Stop {
     Doomed,
-    Failed(DeviceError),
+    Failed(String),
 }
 
 impl Search<'_> {
     /// `split` is the one that the affine accesses suggest.
-    pub fn inspect(mut self, split: Split) -> Result<Inspection, DeviceError> {
+    pub fn inspect(mut self, split: Split) -> Result<Inspection, String> {
         match self.arrange(split).and_then(|()| self.finds_conflict()) {
             Ok(false) => Ok(Inspection::Arranged(self.arrangement, Default::default())),
             Ok(true) => Ok(Inspection::Conflict),
@@ -71,28 +72,26 @@ impl Search<'_> {
         }
     }
 
-    fn run(&mut self, pass: Pass) -> Result<Vec<Found>, Stop> {
-        (self.run)(&self.arrangement, pass).map_err(Stop::Failed)?.ok_or(Stop::Doomed)
+    fn run(&mut self, passes: &[Pass]) -> Result<Vec<Found>, Stop> {
+        (self.run)(&self.arrangement, passes).map_err(Stop::Failed)?.ok_or(Stop::Doomed)
     }
 
     fn arrange(&mut self, split: Split) -> Result<(), Stop> {
-        if split.shares().len() == 1 {
-            self.arrangement.split = split;
+        if self.subject.machine.devices.len() == 1 {
             return Ok(());
         }
-        let whole = self.arrangement.clone();
-        self.arrangement.split = split;
+        let whole = std::mem::replace(&mut self.arrangement.split, split);
         self.turn_away();
         let found = self.balance()?;
         self.narrow(0, &found);
         for stage in 1..self.arrangement.irregular.stages() {
-            let found = self.run(Pass::Measure(stage))?;
+            let found = self.run(&[Pass::Measure(stage)])?;
             self.narrow(stage, &found);
         }
         match self.writes_apart() {
             true => {}
             false if self.can_filter => self.filter(),
-            false => self.arrangement = whole,
+            false => self.arrange(whole)?,
         }
         Ok(())
     }
@@ -113,21 +112,23 @@ impl Search<'_> {
 
     /// Runs the first stage on better and better splits, and keeps the best.
     fn balance(&mut self) -> Result<Vec<Found>, Stop> {
-        let mut found = self.run(Pass::Measure(0))?;
+        let mut found = self.run(&[Pass::Measure(0)])?;
         let [cut] = &self.arrangement.split.cuts[..] else { return Ok(found) };
         let (mut bounds, machine) = (cut.bounds.clone(), self.subject.machine);
         let parts = bounds.len() - 1;
         if found.len() < parts || !self.subject.instance.shape.open_ended {
             return Ok(found);
         }
-        let mut balance = Balance::new((0..=parts).map(|it| machine.share_before(it, parts)).collect());
+        let mut balance =
+            Balance::new((0..=parts).map(|it| machine.share_before(it, parts)).collect());
         let (mut tried, mut best) = (Vec::new(), None);
         loop {
-            let work = |(found, share): (&Found, crate::plan::Share)| {
+            let work = |(found, share): (&Found, Share)| {
                 let iterations: i64 = share.space.iter().map(|extent| extent.count()).product();
                 found.summary().work as f64 + iterations as f64
             };
-            let work: Vec<_> = found.iter().zip(self.arrangement.split.shares()).map(work).collect();
+            let work: Vec<_> =
+                found.iter().zip(self.arrangement.split.shares()).map(work).collect();
             let imbalance = balance.record(&bounds, &work);
             if best.as_ref().is_none_or(|(least, _, _)| imbalance < *least) {
                 best = Some((imbalance, bounds.clone(), found));
@@ -138,7 +139,7 @@ impl Search<'_> {
                 None => break,
             }
             self.arrangement.split.cuts[0].bounds.clone_from(&bounds);
-            found = self.run(Pass::Measure(0))?;
+            found = self.run(&[Pass::Measure(0)])?;
         }
         let (_, bounds, found) = best.expect("one has been tried");
         self.arrangement.split.cuts[0].bounds = bounds;
@@ -162,7 +163,7 @@ impl Search<'_> {
     fn writes_apart(&self) -> bool {
         self.arrangement.watched().filter(|(watched, _)| watched.scattered).all(|(_, windows)| {
             let all = union(windows).count() as usize;
-            all == windows.iter().map(|window| window.count).sum()
+            all == windows.iter().map(|window| window.count).sum::<usize>()
         })
     }
 
@@ -195,8 +196,7 @@ impl Search<'_> {
         if !self.arrangement.irregular.makes_claims() {
             return Ok(false);
         }
-        self.run(Pass::Clear)?;
-        Ok(self.run(Pass::Claim)?.iter().any(|found| found.summary().conflict))
+        Ok(self.run(&[Pass::Clear, Pass::Claim])?.iter().any(|found| found.summary().conflict))
     }
 }
 

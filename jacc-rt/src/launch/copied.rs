@@ -71,8 +71,14 @@ impl Launch<'_> {
         }
         let mut attempt = Ok(());
         pass.launch(|site, leaves, kernel| {
-            let launch =
-                Launch { site, operands: &pass.operands, kernel, hints: Hints(&[]), ..*self };
+            let launch = Launch {
+                site,
+                operands: &pass.operands,
+                kernel,
+                hints: Hints(&[]),
+                arranged: None,
+                ..*self
+            };
             let analysis = site.analyse(leaves, launch.operands, false);
             let nest = match &analysis.verdict {
                 Verdict::Empty => return,

@@ -1,6 +1,7 @@
 //! Runs one loop: analyses it, and hands it to the CPU, the devices, or back to the caller.
 
 mod copied;
+mod inspected;
 
 use std::collections::BTreeSet;
 use std::panic::resume_unwind;
@@ -16,12 +17,13 @@ use crate::backend::{Copies, DeviceError, Job, KernelPanic, Outcome, cpu};
 use crate::copies::{self, Workers};
 use crate::data::{Operand, Residency};
 use crate::device_code;
-use crate::engine::{Engine, ViewFacts};
+use crate::engine::{ArrayId, Engine, ViewFacts};
 use crate::erased::{AnyKernel, Results};
 use crate::hints::{Hint, Hints};
-use crate::plan::{Binding, Freedom};
+use crate::inspect::{Arrangement, Slices};
+use crate::plan::{Binding, Freedom, Subject};
 use crate::runtime::{Runtime, runtime};
-use crate::site::{Analysis, LoopSite};
+use crate::site::{Analysis, LoopSite, Plans};
 
 /// Runs a loop and returns its results, or returns `None` if the caller must run the plain loop.
 ///
@@ -43,13 +45,22 @@ pub unsafe fn launch<
     leaves: &[Leaf],
     operands: &[Operand],
     kernel: &Kernel<S, F, R, DEPTH, VIEWS>,
-    _slices: crate::Slices,
+    slices: Slices,
     refusal: Option<&'static str>,
     hints: &[Hint],
 ) -> Option<R> {
     let mut results = Results::UNSET;
     results.set(kernel.seed);
-    let launch = Launch { runtime: runtime(), site, operands, kernel, hints: Hints(hints) };
+    let launch = Launch {
+        runtime: runtime(),
+        site,
+        operands,
+        kernel,
+        hints: Hints(hints),
+        slices,
+        arranged: None,
+        filter: None,
+    };
     // SAFETY: the caller vouches for the shape, and the results are the seed's or the kernel's.
     unsafe { launch.run(leaves, refusal.or(R::refusal()), &mut results).then(|| results.get()) }
 }
@@ -61,6 +72,18 @@ struct Launch<'a> {
     operands: &'a [Operand<'a>],
     kernel: &'a dyn AnyKernel,
     hints: Hints<'a>,
+    slices: Slices<'a>,
+    /// Set once an inspector has shared the loop out, with the plans that have come of that.
+    arranged: Option<(&'a Arrangement, &'a Plans)>,
+    /// What each device then runs of the others' iterations.
+    filter: Option<&'a dyn AnyKernel>,
+}
+
+/// A launch's arrays, as the engine knows them.
+struct Bound {
+    arrays: Vec<ArrayId>,
+    views: Vec<ViewFacts>,
+    binding: Binding,
 }
 
 /// How a loop ended, or why it could not start on the devices.
@@ -89,7 +112,7 @@ impl Launch<'_> {
             self.dump(directory);
         }
         // SAFETY: the caller vouches for the shape.
-        let attempt = |on_devices| unsafe { self.attempt(&analysis, nest, on_devices) };
+        let attempt = |on_devices| unsafe { self.inspect_and_attempt(&analysis, nest, on_devices) };
         let on_devices = self.runtime.has_devices().then(|| attempt(true));
         let outcome = match on_devices {
             Some(Ok(outcome)) => Ok(outcome),
@@ -102,9 +125,15 @@ impl Launch<'_> {
             }
             None => {
                 self.runtime.counters.devices[0].kernel_launches.add(1);
-                attempt(false)
+                let outcome = attempt(false);
+                // An inspection of what they held before is now out of date.
+                for operand in self.operands.iter().filter(|operand| operand.written) {
+                    operand.residency.inspect(|residency| residency.reclaim(true));
+                }
+                outcome
             }
         };
+        let Some(outcome) = outcome.transpose() else { return false };
         match outcome {
             Ok(Ok(total)) => *results = total,
             Err(reason) => return self.decline(&reason),
@@ -123,7 +152,7 @@ impl Launch<'_> {
         let open_ended = self.site.shape.open_ended;
         let mut job = Job {
             kernel: self.kernel,
-            second: None,
+            second: self.filter,
             nest,
             open_ended,
             copies: Copies::SHARED,
@@ -161,34 +190,48 @@ impl Launch<'_> {
             // SAFETY: the caller vouches for the shape.
             return unsafe { self.on_devices(analysis, job, blocks) };
         }
-        let operands = self.site.shape.views.iter().map(|&array| &self.operands[array]);
-        let views: Vec<_> = operands
-            .map(|operand| RawView { origin: operand.host.address, len: operand.layout.len })
-            .collect();
         // SAFETY: the operands borrow the arrays, and the nest is independent and in bounds.
-        Ok(unsafe { cpu::run(job, &views, &self.site.pace) })
+        Ok(unsafe { cpu::run(job, &self.host_views(), &self.site.pace) })
+    }
+
+    fn host_views(&self) -> Vec<RawView> {
+        let operands = self.site.shape.views.iter().map(|&array| &self.operands[array]);
+        operands
+            .map(|operand| RawView { origin: operand.host.address, len: operand.layout.len })
+            .collect()
     }
 
     #[track_caller]
     unsafe fn on_devices(&self, analysis: &Analysis, job: &Job, blocks: &[Option<i64>]) -> Attempt {
         // For the arrays that no region holds. Dropping one takes the lock, so they outlive it.
         let passing: Vec<_> = self.operands.iter().map(|_| Residency::default()).collect();
-        let mut session = self.runtime.session().expect("there are devices");
-        session.latest_loop = self.site.location;
-        let attempt = session.attempt(|engine| match engine.devices().refusal(self.kernel) {
-            Some(reason) => Ok(Err(reason)),
-            // SAFETY: the caller vouches for the shape.
-            None => unsafe { self.on_engine(engine, analysis, job, blocks, &passing) }.map(Ok),
+        // SAFETY: the caller vouches for the shape.
+        let attempt = self.in_session(|engine| unsafe {
+            self.on_engine(engine, analysis, job, blocks, &passing)
         });
-        drop(session);
-        let attempt = match attempt {
-            Ok(attempt) => attempt.unwrap_or_else(|| Err(NO_ROOM.into())),
-            Err(fault) => panic!("jacc: {fault}"),
-        };
         for residency in &passing {
             residency.reclaim(false);
         }
         attempt
+    }
+
+    /// Uses the engine, or says why the loop cannot run on the devices.
+    #[track_caller]
+    fn in_session<T>(
+        &self,
+        work: impl FnOnce(&mut Engine) -> Result<T, DeviceError>,
+    ) -> Result<T, String> {
+        let mut session = self.runtime.session().expect("there are devices");
+        session.latest_loop = self.site.location;
+        let attempt = session.attempt(|engine| match engine.devices().refusal(self.kernel) {
+            Some(reason) => Ok(Err(reason)),
+            None => work(engine).map(Ok),
+        });
+        drop(session);
+        match attempt {
+            Ok(attempt) => attempt.unwrap_or_else(|| Err(NO_ROOM.into())),
+            Err(fault) => panic!("jacc: {fault}"),
+        }
     }
 
     unsafe fn on_engine(
@@ -199,14 +242,42 @@ impl Launch<'_> {
         blocks: &[Option<i64>],
         passing: &[Residency],
     ) -> Result<Outcome, DeviceError> {
+        // SAFETY: the caller vouches for the arrays.
+        let mut bound = unsafe { self.bind(engine, job, blocks, passing) };
+        self.arranged.inspect(|(arrangement, _)| bound.arrange(arrangement));
+        let Bound { arrays, views, binding } = &bound;
+        let subject = Subject {
+            instance: &analysis.instance,
+            nest: job.nest,
+            binding,
+            machine: engine.machine(),
+        };
+        let plan = |before: &[_]| match self.arranged {
+            Some((arrangement, plans)) => {
+                plans.get(binding, before, || arrangement.plan(&subject, before))
+            }
+            None => analysis.plans.get(binding, before, || subject.plan(before)),
+        };
+        // SAFETY: the plan is made from this loop's analysis, for these arrays.
+        unsafe { engine.run(job, arrays, views, plan) }
+    }
+
+    /// Hands the arrays to the engine. `passing` has a residency for each, unless none needs one.
+    unsafe fn bind(
+        &self,
+        engine: &mut Engine,
+        job: &Job,
+        blocks: &[Option<i64>],
+        passing: &[Residency],
+    ) -> Bound {
         let mut blocks = blocks.to_vec();
         blocks.resize(self.operands.len(), None);
         let (mut arrays, mut aliases) = (Vec::new(), Vec::new());
-        for (operand, passing) in self.operands.iter().zip(passing) {
+        for (number, operand) in self.operands.iter().enumerate() {
             aliases.push(operand.layout.is_array.then(|| {
                 // SAFETY: a guard or an `Array` stands between the program and the memory, or else
                 // the operand borrows it for longer than `passing` lives.
-                let id = unsafe { operand.lend(engine, Some(passing)) };
+                let id = unsafe { operand.lend(engine, passing.get(number)) };
                 arrays.iter().position(|&known| known == id).unwrap_or_else(|| {
                     arrays.push(id);
                     arrays.len() - 1
@@ -215,6 +286,7 @@ impl Launch<'_> {
         }
         let facts = |&array: &usize| ViewFacts {
             len: self.operands[array].layout.len,
+            lens: None,
             device_stride: blocks[array].unwrap_or(0) as usize
                 * self.operands[array].host.word_size,
         };
@@ -225,10 +297,7 @@ impl Launch<'_> {
             fixed: !job.kernel.is_exact(),
             packs: engine.packs(job, views.len()),
         };
-        let binding = Binding { aliases, blocks, summing: job.summing, freedom };
-        let plan = |before: &[_]| analysis.plan(job.nest, &binding, before, machine);
-        // SAFETY: the plan is made from this loop's analysis, for these arrays.
-        unsafe { engine.run(job, &arrays, &views, plan) }
+        Bound { arrays, views, binding: Binding { aliases, blocks, summing: job.summing, freedom } }
     }
 
     /// Leaves the loop to its plain copy.

@@ -24,6 +24,7 @@ pub use command::{Buffer, Command, Lane, Launch, Place, Queue};
 use jacc_kernels::Extent;
 use order::Pending;
 pub use requests::{likely_shares, plan_download, plan_upload};
+pub use split::{Share, Split};
 use supply::{Preparation, Use};
 
 use crate::analysis::{Footprint, Instance, Nest};
@@ -182,6 +183,12 @@ impl Subject<'_> {
     /// What the iterations in `space` touch on `device`.
     pub fn footprint(&self, device: usize, space: &[Extent]) -> Footprint {
         let mut footprint = self.instance.footprint(self.nest, space, self.binding.summing);
+        self.add_copies(device, &mut footprint);
+        footprint
+    }
+
+    /// Puts the device's block of copies in place of each array that has copies.
+    pub fn add_copies(&self, device: usize, footprint: &mut Footprint) {
         for (view, &array) in self.instance.shape.views.iter().enumerate() {
             let Some(words) = self.binding.blocks[array] else { continue };
             let block = device as i64 * words..(device as i64 + 1) * words;
@@ -189,7 +196,6 @@ impl Subject<'_> {
             footprint.writes[array] = block.clone().into();
             footprint.reach[view] = Some(block);
         }
-        footprint
     }
 
     /// What a task reads and writes of its device's memory.

@@ -21,9 +21,9 @@ pub struct Inputs {
 /// The most recently used comes first. It is not locked during an inspection, whose threads may
 /// take up another launch of the same loop.
 #[derive(Default)]
-pub struct Memory(Mutex<Vec<(Inputs, Arc<Inspection>)>>);
+pub struct Inspections(Mutex<Vec<(Inputs, Arc<Inspection>)>>);
 
-impl Memory {
+impl Inspections {
     pub fn recall(&self, inputs: &Inputs) -> Option<Arc<Inspection>> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let position = known.iter().position(|(own, _)| own == inputs)?;
