@@ -63,12 +63,12 @@ impl Machine {
         self.bandwidth(device) / self.bandwidth(devices)
     }
 
-    /// How many of `count` equal things go to those before `device`.
+    /// How many of `count` equal things go to those before `device`, rounded down.
     pub fn count_before(&self, count: i64, device: usize, devices: usize) -> i64 {
         let weight = |devices: usize| -> i128 {
             self.devices[..devices].iter().map(|device| device.bandwidth as i128).sum()
         };
-        (i128::from(count) * weight(device) / weight(devices)) as i64
+        (i128::from(count) * weight(device)).div_euclid(weight(devices)) as i64
     }
 }
 

@@ -205,16 +205,23 @@ impl Subject<'_> {
             if count == devices as i64 {
                 return device as i64;
             }
-            let even = machine.count_before(count, device, devices);
-            let Some(anchor) = anchor else { return even };
             // Loops over `0..n` and `1..n - 1` should agree on who owns a row, so that neither moves it.
-            let home = machine.count_before(anchor.len, device, devices);
-            let aligned = -(anchor.first - home).div_euclid(nest.stride(level));
-            if (aligned - even).abs() <= (count / devices as i64 / 4).min(4) {
-                aligned
+            let (before, after) = anchor.map_or((0, 0), |anchor| {
+                let before = anchor.first.div_euclid(nest.stride(level));
+                (before, anchor.len / nest.stride(level) - before - count)
+            });
+            let has_ghosts = (before - after).abs() <= 2
+                && before.max(after) <= (count / devices as i64).min(8)
+                && before.min(after) >= 0;
+            let (before, rows) =
+                if has_ghosts { (before, before + count + after) } else { (0, count) };
+            // Rounding towards the middle leaves the odd rows at the ends, where the ghost rows are.
+            let rounded_up = -machine.count_before(-rows, device, devices);
+            (if 2 * device <= devices {
+                rounded_up
             } else {
-                even
-            }
+                machine.count_before(rows, device, devices)
+            }) - before
         };
         let mut bounds = vec![0];
         for device in 1..devices {

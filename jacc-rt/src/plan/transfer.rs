@@ -2,7 +2,7 @@
 
 use super::coherence::{Coherence, Holder};
 use super::command::{Buffer, Command, Lane, Place};
-use crate::sets::{IndexSet, Span, span_len};
+use crate::sets::{IndexSet, Span, fewest_boxes, span_len};
 
 /// One long copy beats a strided one, so a copy may take gaps along if this much of it is wanted.
 const LEAST_WANTED_PERCENT: i128 = 92;
@@ -82,7 +82,7 @@ impl Coherence {
 
 pub fn copies(from: &Place, to: &Place, elements: &IndexSet) -> impl Iterator<Item = Command> {
     let copy = |part| Command::Copy { from: from.clone(), to: to.clone(), part, lane: Lane::Main };
-    elements.boxes().into_iter().map(copy)
+    fewest_boxes(elements).into_iter().map(copy)
 }
 
 /// Replaces each nearly solid stretch of `elements` by a solid one, where `source` has all of that.

@@ -2,10 +2,12 @@
 
 mod frame;
 mod index_set;
+mod rectangles;
 mod strided;
 
 pub use frame::{Frame, Packing};
 pub use index_set::IndexSet;
+pub use rectangles::fewest_boxes;
 pub use strided::{Rows, Step, Strided};
 
 /// A run of consecutive indices.
