@@ -257,7 +257,11 @@ fn memory_stays_flat_over(launches: u32) {
     let outcome = run.env("VIRTUAL_GPU_STATS", "1").succeed();
     let number = |label| after(&outcome, label).parse::<u64>().unwrap();
     assert!(number("then ") < number("resident bytes: ") + (1 << 20), "{}", outcome.text);
-    assert!(number("peak_allocations=") < 100 && number("peak_events=") == 2, "{}", outcome.text);
+    assert!(
+        number("peak_allocations=") < 100 && number("peak_events=") == 2 * 2,
+        "{}",
+        outcome.text
+    );
 }
 
 #[test]

@@ -69,6 +69,13 @@ pub struct FailureRecord {
     pub values: [u64; 7],
 }
 
+impl KernelCode {
+    /// Whether it may fail, if the launch has or has not proved that all accesses are `in_bounds`.
+    pub(crate) fn can_fail(&self, in_bounds: bool) -> bool {
+        self.failures.iter().any(|failure| !(failure.analysed && in_bounds))
+    }
+}
+
 impl Failure {
     /// The panic's message.
     pub(crate) fn message(&self, record: &FailureRecord) -> String {

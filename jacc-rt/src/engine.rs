@@ -1,11 +1,14 @@
 //! Carries out plans: owns the devices, and the buffers and coherence state of each array on them.
 
 mod commands;
+mod meter;
 mod requests;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+
+pub use meter::Meter;
 
 use crate::backend::{DeviceError, Devices, Job, KernelPanic, Outcome};
 use crate::erased::Results;
@@ -66,6 +69,7 @@ pub struct Engine {
     packs: HashMap<u64, bool>,
     /// That of simulated devices.
     timeline: Option<Timeline>,
+    pub meter: Meter,
 }
 
 // SAFETY: a resident's host memory is only touched on behalf of its owner, or to deliver elements
@@ -82,6 +86,7 @@ impl Engine {
             counters,
             residents: HashMap::new(),
             packs: HashMap::new(),
+            meter: Meter::default(),
             timeline,
         }
     }
@@ -155,13 +160,17 @@ impl Engine {
     }
 
     fn download_part(&mut self, id: ArrayId, part: Span) -> Result<(), DeviceError> {
-        let resident = &self.residents[&id];
-        if resident.coherence.host.contains_all(&part) {
-            return Ok(());
+        match self.residents[&id].coherence.host.contains_all(&part) {
+            true => Ok(()),
+            false => self.download_set(id, &part.into()),
         }
+    }
+
+    fn download_set(&mut self, id: ArrayId, wanted: &IndexSet) -> Result<(), DeviceError> {
+        let resident = &self.residents[&id];
         // After a visit, the program may hold references to the elements that the host has.
         let (commands, coherence) =
-            plan_download(&resident.coherence, &part.into(), resident.visits == 0);
+            plan_download(&resident.coherence, wanted, resident.visits == 0);
         self.carry_out(&commands, &[id], None)?;
         self.resident(id).coherence = Arc::new(coherence);
         Ok(())
@@ -243,6 +252,7 @@ impl Engine {
         }
         let plan = planned?;
         self.carry_out(&plan.commands, arrays, Some((job, views)))?;
+        plan.displaced.iter().for_each(|&bytes| self.meter.host.add(bytes));
         let outcome = self.gather(job, &plan)?;
         for ((&id, after), unfetched) in arrays.iter().zip(&plan.after).zip(&plan.unfetched) {
             let resident = self.resident(id);

@@ -3,6 +3,7 @@
 //! Users see what the `jacc` crate re-exports, such as [`Array`]. The rest is for the code that
 //! the `acc` attributes generate, and may change in any release.
 
+mod adapt;
 mod analysis;
 mod backend;
 pub mod capture;

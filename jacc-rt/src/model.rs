@@ -32,14 +32,9 @@ impl Timeline {
         self.idle.iter().copied().fold(self.host, f64::max)
     }
 
-    /// Lets the host wait for all queues, and then work for `seconds`.
-    pub fn synchronize(&mut self, seconds: f64) {
-        self.host = self.end() + seconds;
-    }
-
-    /// Lets the host work beside the devices.
-    pub fn work(&mut self, seconds: f64) {
-        self.host += seconds;
+    /// Lets the host wait for all queues.
+    pub fn synchronize(&mut self) {
+        self.host = self.end();
     }
 
     /// Lets the host read a kernel's results.

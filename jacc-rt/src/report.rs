@@ -21,6 +21,7 @@ impl Counter {
 pub struct DeviceCounters {
     pub name: String,
     pub kernel_launches: Counter,
+    pub iterations: Counter,
     held_bytes: AtomicU64,
     peak_bytes: AtomicU64,
 }
@@ -41,6 +42,7 @@ impl DeviceCounters {
 pub struct Counters {
     pub devices: Vec<DeviceCounters>,
     pub host_fallbacks: Counter,
+    pub cpu_launches: Counter,
     pub copies: Counter,
     pub host_to_device_bytes: Counter,
     pub device_to_host_bytes: Counter,
@@ -72,12 +74,13 @@ impl Counters {
         }
     }
 
-    fn totals(&self) -> [(&'static str, u64); 6] {
+    fn totals(&self) -> [(&'static str, u64); 7] {
         [
             (
                 "kernel_launches",
                 self.devices.iter().map(|device| device.kernel_launches.get()).sum(),
             ),
+            ("cpu_launches", self.cpu_launches.get()),
             ("host_fallbacks", self.host_fallbacks.get()),
             ("copies", self.copies.get()),
             ("host_to_device_bytes", self.host_to_device_bytes.get()),
@@ -91,6 +94,7 @@ impl Counters {
             serde_json::json!({
                 "name": device.name,
                 "kernel_launches": device.kernel_launches.get(),
+                "iterations": device.iterations.get(),
                 "peak_bytes": device.peak_bytes.load(Relaxed),
             })
         };
@@ -108,12 +112,12 @@ impl Counters {
             .map(|(name, count)| format!("  {:<24}{count:>16}\n", name.replace('_', " ")));
         let devices = self.devices.iter().map(|device| {
             let (launches, peak) = (device.kernel_launches.get(), device.peak_bytes.load(Relaxed));
-            format!("  {launches:>8}{peak:>16}  {}\n", device.name)
+            format!("  {launches:>8}{:>16}{peak:>16}  {}\n", device.iterations.get(), device.name)
         });
         let model = modelled_seconds
             .map(|seconds| format!("  {:<24}{seconds:>16.6}\n", "modelled seconds"));
         format!(
-            "jacc report\n{}{}  launches      peak bytes  device\n{}",
+            "jacc report\n{}{}  launches      iterations      peak bytes  device\n{}",
             totals.concat(),
             model.unwrap_or_default(),
             devices.collect::<String>()

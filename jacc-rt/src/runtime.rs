@@ -7,6 +7,7 @@ use crate::backend::sim::Simulator;
 use crate::backend::{DeviceError, Devices};
 use crate::devices::{DeviceChoice, DevicesError};
 use crate::engine::Engine;
+use crate::machine::{Machine, Rates};
 use crate::report::Counters;
 use crate::settings::Settings;
 
@@ -15,6 +16,9 @@ pub struct Runtime {
     /// What counts if the settings leave the devices open.
     program_choice: DeviceChoice,
     pub counters: &'static Counters,
+    /// The GPUs, if each loop is to use only those that pay.
+    pub adapts_to: Option<&'static Machine>,
+    rates: OnceLock<Rates>,
     /// `None` on the CPU, which needs no engine.
     engine: Option<Mutex<Session>>,
 }
@@ -91,18 +95,33 @@ impl Runtime {
             devices.as_ref().map_or_else(cpu, |devices| devices.names()),
         )));
         let engine = devices.map(|devices| Engine::new(devices, counters));
+        let is_open = [&settings.devices, &program_choice] == [&DeviceChoice::Auto; 2];
+        let adapts_to = engine.as_ref().filter(|_| is_open).map(Engine::machine);
         let engine = engine.map(|engine| {
             Mutex::new(Session { engine: Some(engine), fault: None, latest_loop: "" })
         });
         // Registered after the driver's own handlers, so it runs before them.
         // SAFETY: the handler does not unwind.
         unsafe { libc::atexit(shut_down) };
-        Ok(Runtime { settings, program_choice, counters, engine })
+        Ok(Runtime {
+            settings,
+            program_choice,
+            counters,
+            adapts_to,
+            rates: OnceLock::new(),
+            engine,
+        })
     }
 
     /// Whether loops run on devices with memories of their own.
     pub fn has_devices(&self) -> bool {
         self.engine.is_some()
+    }
+
+    /// The machine's own rates, which the first call measures.
+    #[track_caller]
+    pub fn measured_rates(&self) -> Rates {
+        *self.rates.get_or_init(|| with_engine(Engine::measure_rates).unwrap_or(Rates::NOMINAL))
     }
 
     /// Exclusive use of the engine, if there is one.

@@ -1,10 +1,11 @@
 //! What the runtime remembers about one loop in the source, so that repeating it is cheap.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crate::adapt::Experience;
 use crate::analysis::shape::{Leaf, LoopShape};
-use crate::analysis::{Instance, Verdict};
+use crate::analysis::{Instance, Load, Verdict};
 use crate::backend::cpu::Pace;
 use crate::data::Operand;
 use crate::inspect::Inspections;
@@ -20,6 +21,7 @@ pub struct LoopSite {
     pub(crate) shape: &'static LoopShape,
     analyses: Recent<Arc<Analysis>>,
     pub(crate) pace: Pace,
+    pub(crate) experience: Experience,
     warned: AtomicBool,
 }
 
@@ -27,6 +29,7 @@ pub struct LoopSite {
 pub(crate) struct Analysis {
     pub instance: Instance,
     pub verdict: Verdict,
+    pub load: OnceLock<Load>,
     pub plans: Plans,
     pub inspections: Inspections,
 }
@@ -48,6 +51,7 @@ impl LoopSite {
             shape,
             analyses: Recent::new(),
             pace: Pace::unknown(),
+            experience: Experience::none(),
             warned: AtomicBool::new(false),
         }
     }
@@ -67,8 +71,14 @@ impl LoopSite {
             || {
                 let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
                 let instance = Instance { shape: self.shape, leaves, layouts, ordered };
-                let (plans, inspections) = Default::default();
-                Arc::new(Analysis { verdict: instance.verdict(), instance, plans, inspections })
+                let (load, plans, inspections) = Default::default();
+                Arc::new(Analysis {
+                    verdict: instance.verdict(),
+                    instance,
+                    load,
+                    plans,
+                    inspections,
+                })
             },
             |analysis| analysis.clone(),
         )

@@ -23,6 +23,7 @@ pub use layout::{Axis, Layout, MAX_ROWS};
 pub use patch::Patch;
 use shape::{Access, Effect, Leaf, LoopShape, Requirement, Role};
 use touch::{Bounded, Touch};
+pub use work::Load;
 
 /// Everything that the analysis of one launch depends on.
 #[derive(Debug)]

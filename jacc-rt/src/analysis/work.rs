@@ -3,7 +3,7 @@
 use jacc_kernels::Extent;
 
 use super::form::Region;
-use super::shape::Condition;
+use super::shape::{Condition, Effect};
 use super::{Instance, Nest};
 
 /// At how many points uneven work is sampled.
@@ -16,18 +16,47 @@ pub struct Profile {
     knots: Vec<(i64, f64)>,
 }
 
+pub struct Load {
+    /// See [`Instance::work`].
+    pub work: f64,
+    /// By array, about how many words it reads and writes.
+    pub words: Vec<f64>,
+}
+
+fn volume(region: Region) -> f64 {
+    region.extents.iter().flatten().map(|extent| extent.count() as f64).product()
+}
+
 impl Instance {
     /// How many iterations, inner iterations and accesses there are in `space`, as far as the
     /// bounds and conditions show.
     pub fn work(&self, nest: &Nest, space: &[Extent]) -> f64 {
         let region = nest.region.over(space);
-        let volume = |region: Region| -> f64 {
-            region.extents.iter().flatten().map(|extent| extent.count() as f64).product()
-        };
-        let times = |guard: &Condition| -> f64 {
-            self.evaluator().satisfying(guard, true, region).into_iter().map(volume).sum()
-        };
-        volume(region) + self.shape.accesses.iter().map(|access| times(&access.guard)).sum::<f64>()
+        let accesses = self.shape.accesses.iter().map(|access| self.times(&access.guard, region));
+        volume(region) + accesses.sum::<f64>()
+    }
+
+    /// A rough measure of the whole nest, which takes no sets to find.
+    pub fn load(&self, nest: &Nest) -> Load {
+        let mut most = vec![[0f64; 2]; self.layouts.len()];
+        for access in self.shape.accesses.iter().filter(|access| !access.bounds_only) {
+            let (array, times) = (self.array_of(access), self.times(&access.guard, nest.region));
+            let layout = &self.layouts[array];
+            let cells =
+                if access.index.is_empty() { f64::MAX } else { times }.min(layout.cells() as f64);
+            let ways = [access.effect != Effect::Overwrite, access.effect != Effect::Read];
+            for (most, _) in most[array].iter_mut().zip(ways).filter(|(_, applies)| *applies) {
+                *most = most.max(cells * layout.cell_words() as f64);
+            }
+        }
+        Load {
+            work: self.work(nest, &nest.space),
+            words: most.iter().map(|[read, written]| read + written).collect(),
+        }
+    }
+
+    fn times(&self, guard: &Condition, region: Region) -> f64 {
+        self.evaluator().satisfying(guard, true, region).into_iter().map(volume).sum()
     }
 
     pub fn profile(&self, nest: &Nest, level: usize) -> Profile {

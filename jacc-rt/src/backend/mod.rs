@@ -64,8 +64,7 @@ impl<'a> Job<'a> {
 
     /// Whether the host must wait to learn that the job has not failed.
     pub fn can_fail(&self) -> bool {
-        let mut failures = self.codes().flat_map(|code| code.failures);
-        failures.any(|failure| !(failure.analysed && self.nest.in_bounds))
+        self.codes().any(|code| code.can_fail(self.nest.in_bounds))
     }
 
     /// The code of each form of its kernels.

@@ -1,6 +1,7 @@
 //! Turns a plan's commands into calls of the back end, with addresses in place of names.
 
 use std::ptr::without_provenance_mut;
+use std::time::Instant;
 
 use jacc_kernels::RawView;
 
@@ -23,6 +24,7 @@ impl Engine {
             let word_size = |array: usize| self.residents[&arrays[array]].host.word_size;
             commands.iter().for_each(|command| timeline.issue(command, word_size));
         }
+        let mut start = None;
         for command in self.devices.schedule(commands) {
             match command {
                 Command::Allocate(_) => {}
@@ -39,9 +41,17 @@ impl Engine {
                 Command::Wait { queue, on } => self.devices.wait(*queue, *on)?,
                 Command::Launch(launch) => {
                     let (job, facts) = job.expect("only a loop's plan has launches");
+                    if self.meter.kernels.is_some() && start.is_none() {
+                        self.devices.synchronize()?;
+                        start = Some(Instant::now());
+                    }
                     self.launch(launch, arrays, job, facts)?;
                 }
             }
+        }
+        if let Some((start, seconds)) = start.zip(self.meter.kernels.as_mut()) {
+            self.devices.synchronize()?;
+            *seconds += start.elapsed().as_secs_f64();
         }
         Ok(())
     }
@@ -77,6 +87,9 @@ impl Engine {
             _ => {}
         }
         self.counters.copies.add(1);
+        let is_between_devices = source.device.is_some() && target.device.is_some();
+        let traffic = if is_between_devices { &mut self.meter.peer } else { &mut self.meter.host };
+        traffic.add((width * rows.count) as u64);
         // SAFETY: a plan copies within the windows that it names, and orders each copy after what
         // writes its source. It writes the host only where the host is stale.
         unsafe { self.devices.copy(source, target, width, rows.count, lane) }
@@ -105,6 +118,8 @@ impl Engine {
             DeviceView { raw: RawView { origin, len }, packed }
         };
         let views: Vec<_> = launch.views.iter().zip(facts).map(view).collect();
+        let iterations: i64 = launch.space.iter().map(|extent| extent.count()).product();
+        self.counters.devices[launch.device].iterations.add(iterations as usize);
         let kernel =
             job.kernels().nth(launch.kernel).expect("a task runs one of its job's kernels");
         // SAFETY: the plan has put each view's reach in its buffer, with current values, and packs

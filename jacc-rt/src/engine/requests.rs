@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Allocation, ArrayId, Engine};
 use crate::backend::DeviceError;
 use crate::backend::cuda::Cuda;
+use crate::model::Timeline;
 use crate::plan::{Buffer, Window, likely_shares, plan_upload};
 use crate::sets::{Frame, IndexSet, Span, overlap};
 
@@ -16,7 +17,7 @@ impl Engine {
 
     /// Blocks until all queued work is done.
     pub fn synchronize(&mut self) -> Result<(), DeviceError> {
-        self.timeline.iter_mut().for_each(|timeline| timeline.synchronize(0.0));
+        self.timeline.iter_mut().for_each(Timeline::synchronize);
         self.devices.synchronize()
     }
 
@@ -28,6 +29,25 @@ impl Engine {
         }
         let resident = self.resident(id);
         resident.visits = resident.visits.max(1);
+        Ok(())
+    }
+
+    /// Lets a loop on the host use the `touched` elements, and change those that it `writes`.
+    pub fn serve_host(
+        &mut self,
+        id: ArrayId,
+        touched: &IndexSet,
+        writes: &IndexSet,
+    ) -> Result<(), DeviceError> {
+        self.download_set(id, touched)?;
+        let state = &self.residents[&id].coherence;
+        let held =
+            state.windows.iter().map(|window| state.bytes(&window.current.intersection(writes)));
+        held.for_each(|bytes| self.meter.host.add(bytes));
+        let resident = self.resident(id);
+        resident.visits = resident.visits.max(1);
+        let writes = writes.intersection(&resident.coherence.own);
+        Arc::make_mut(&mut resident.coherence).record_write(None, &writes);
         Ok(())
     }
 

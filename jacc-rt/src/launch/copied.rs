@@ -15,7 +15,7 @@ impl Launch<'_> {
             .runtime
             .session()
             .and_then(|mut session| Some(session.books()?.devices().threads()));
-        Workers::Devices(self.runtime.counters.devices.len(), threads.unwrap_or(1..=1))
+        Workers::Devices(self.devices, threads.unwrap_or(1..=1))
     }
 
     #[track_caller]

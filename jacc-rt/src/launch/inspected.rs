@@ -130,7 +130,7 @@ impl<'a> Inspected<'a> {
         may_repeat: bool,
     ) -> Result<Option<Outcome>, String> {
         let Inspected { launch, analysis, nest, irregular } = self;
-        let inputs = || self.inputs(launch.runtime.counters.devices.len()).filter(|_| may_repeat);
+        let inputs = || self.inputs(launch.devices).filter(|_| may_repeat);
         let inspection = match inputs().and_then(|inputs| analysis.inspections.recall(&inputs)) {
             Some(known) => known,
             None => {
@@ -281,7 +281,7 @@ impl<'a> Inspected<'a> {
         let lens =
             self.irregular.watched.iter().map(|it| operands[shape.views[it.view]].layout.len);
         let iterations: i64 = self.nest.space.iter().map(|extent| extent.count()).product();
-        self.launch.runtime.counters.devices.len() > 1
+        self.launch.devices > 1
             && lens.max().is_some_and(|len| len as i64 > iterations / ITERATIONS_PER_TABLE_ENTRY)
     }
 

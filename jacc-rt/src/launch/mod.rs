@@ -2,7 +2,9 @@
 
 mod copied;
 mod inspected;
+mod placed;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::path::Path;
@@ -17,7 +19,7 @@ use crate::backend::{Copies, DeviceError, Job, KernelPanic, Outcome, cpu};
 use crate::copies::{self, Workers};
 use crate::data::{Operand, Residency};
 use crate::device_code;
-use crate::engine::{ArrayId, Engine, ViewFacts};
+use crate::engine::{ArrayId, Engine, Meter, ViewFacts};
 use crate::erased::{AnyKernel, Results};
 use crate::hints::{Hint, Hints};
 use crate::inspect::{Arrangement, Slices};
@@ -51,8 +53,11 @@ pub unsafe fn launch<
 ) -> Option<R> {
     let mut results = Results::UNSET;
     results.set(kernel.seed);
+    let runtime = runtime();
     let launch = Launch {
-        runtime: runtime(),
+        runtime,
+        devices: runtime.counters.devices.len(),
+        meter: None,
         site,
         operands,
         kernel,
@@ -68,6 +73,10 @@ pub unsafe fn launch<
 #[derive(Clone, Copy)]
 struct Launch<'a> {
     runtime: &'static Runtime,
+    /// How many of the devices, from the first, are to share it.
+    devices: usize,
+    /// Where to add up what it costs on them.
+    meter: Option<&'a Cell<Meter>>,
     site: &'static LoopSite,
     operands: &'a [Operand<'a>],
     kernel: &'a dyn AnyKernel,
@@ -112,25 +121,11 @@ impl Launch<'_> {
             self.dump(directory);
         }
         // SAFETY: the caller vouches for the shape.
-        let attempt = |on_devices| unsafe { self.inspect_and_attempt(&analysis, nest, on_devices) };
-        let on_devices = self.runtime.has_devices().then(|| attempt(true));
-        let outcome = match on_devices {
-            Some(Ok(outcome)) => Ok(outcome),
-            Some(Err(reason)) => {
-                self.fall_back("on the CPU", &reason);
-                for operand in self.operands {
-                    operand.residency.inspect(|residency| residency.reclaim(operand.written));
-                }
-                attempt(false)
-            }
-            None => {
-                self.runtime.counters.devices[0].kernel_launches.add(1);
-                let outcome = attempt(false);
-                // An inspection of what they held before is now out of date.
-                for operand in self.operands.iter().filter(|operand| operand.written) {
-                    operand.residency.inspect(|residency| residency.reclaim(true));
-                }
-                outcome
+        let outcome = unsafe {
+            match self.runtime.adapts_to {
+                Some(machine) => self.where_it_pays(machine, &analysis, nest),
+                None if self.runtime.has_devices() => self.on_devices_or_cpu(&analysis, nest),
+                None => self.without_devices(&analysis, nest),
             }
         };
         let Some(outcome) = outcome.transpose() else { return false };
@@ -143,6 +138,44 @@ impl Launch<'_> {
             Ok(Err(KernelPanic::Recorded(message))) => panic!("{message}"),
         }
         true
+    }
+
+    /// `None` if the plain loop must run, and an error if it must and is to say why.
+    #[track_caller]
+    unsafe fn on_devices_or_cpu(
+        &self,
+        analysis: &Analysis,
+        nest: &Nest,
+    ) -> Result<Option<Outcome>, String> {
+        // SAFETY: the caller vouches for the shape.
+        let reason = match unsafe { self.inspect_and_attempt(analysis, nest, true) } {
+            Ok(outcome) => return Ok(outcome),
+            Err(reason) => reason,
+        };
+        self.fall_back("on the CPU", &reason);
+        for operand in self.operands {
+            operand.residency.inspect(|residency| residency.reclaim(operand.written));
+        }
+        // SAFETY: as above.
+        unsafe { self.inspect_and_attempt(analysis, nest, false) }
+    }
+
+    #[track_caller]
+    unsafe fn without_devices(
+        &self,
+        analysis: &Analysis,
+        nest: &Nest,
+    ) -> Result<Option<Outcome>, String> {
+        let counters = &self.runtime.counters.devices[0];
+        counters.kernel_launches.add(1);
+        counters.iterations.add(nest.iterations() as usize);
+        // SAFETY: the caller vouches for the shape.
+        let outcome = unsafe { self.inspect_and_attempt(analysis, nest, false) };
+        // An inspection of what they held before is now out of date.
+        for operand in self.operands.iter().filter(|operand| operand.written) {
+            operand.residency.inspect(|residency| residency.reclaim(true));
+        }
+        outcome
     }
 
     /// Runs the loop, with copies of the arrays that need them. For the CPU, the arrays must be
@@ -225,7 +258,13 @@ impl Launch<'_> {
         session.latest_loop = self.site.location;
         let attempt = session.attempt(|engine| match engine.devices().refusal(self.kernel) {
             Some(reason) => Ok(Err(reason)),
-            None => work(engine).map(Ok),
+            None => {
+                engine.meter = self.meter.map(Cell::get).unwrap_or_default();
+                let done = work(engine);
+                let meter = std::mem::take(&mut engine.meter);
+                self.meter.inspect(|own| own.set(meter));
+                done.map(Ok)
+            }
         });
         drop(session);
         match attempt {
@@ -291,9 +330,8 @@ impl Launch<'_> {
                 * self.operands[array].host.word_size,
         };
         let views: Vec<_> = self.site.shape.views.iter().map(facts).collect();
-        let machine = engine.machine();
         let freedom = Freedom {
-            devices: machine.devices.len(),
+            devices: self.devices,
             fixed: !job.kernel.is_exact(),
             packs: engine.packs(job, views.len()),
         };

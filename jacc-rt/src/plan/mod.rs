@@ -25,7 +25,7 @@ use jacc_kernels::Extent;
 use order::Pending;
 pub use requests::{likely_shares, plan_download, plan_upload};
 pub use split::{Share, Split};
-use supply::{Preparation, Use};
+use supply::{Preparation, Supply, Use};
 
 use crate::analysis::{Footprint, Instance, Nest};
 use crate::machine::Machine;
@@ -45,6 +45,8 @@ pub struct Plan {
     /// By array, the elements that were not fetched because the kernels overwrite them. If a kernel
     /// fails, the devices may hold anything there.
     pub unfetched: Vec<IndexSet>,
+    /// By array, how many bytes that were current on the host it overwrites.
+    pub displaced: Vec<u64>,
 }
 
 /// A box of iterations that one kernel runs on one device. Tasks may run in any order.
@@ -172,12 +174,16 @@ impl Subject<'_> {
         let launches = tasks.iter().enumerate().map(pending).collect();
         let mut commands = preparation.allocations;
         commands.extend(order::sequence(preparation.copies, launches));
+        let lost = |(it, before): (&Supply, &Arc<Coherence>)| {
+            before.bytes(&before.host) - before.bytes(&it.after.host)
+        };
+        let displaced = supplies.iter().zip(before).map(lost).collect();
         let (after, unfetched) = (supplies.into_iter().zip(before))
             .map(|(it, before)| {
                 (if it.after == **before { before.clone() } else { it.after.into() }, it.unfetched)
             })
             .unzip();
-        Plan { commands, kernels, after, unfetched }
+        Plan { commands, kernels, after, unfetched, displaced }
     }
 
     /// What the iterations in `space` touch on `device`.

@@ -98,7 +98,7 @@ impl Windows<'_> {
         // Whole granules bound the number of windows, and keep rows as aligned as on the host.
         let share = self.state.len / self.machine.devices.len() as i64;
         let granule = 1 << (share / if self.is_scarce(share) { 256 } else { 64 }).max(1).ilog2();
-        let widened = |(span, mut parts): (Span, Vec<Span>)| {
+        let widened = |(needed, mut parts): (Span, Vec<Span>)| {
             if parts.iter().all(|part| containing(flat, part).is_some()) {
                 return None;
             }
@@ -107,9 +107,13 @@ impl Windows<'_> {
             parts.retain(|part| span_len(part) >= longest - longest / 8);
             let core = &parts[parts.len() / 2];
             let margin = self.margin(span_len(core));
-            let span = hull(&span, &(core.start - margin..core.end + margin));
+            let span = hull(&needed, &(core.start - margin..core.end + margin));
             let end = (span.end + granule - 1) / granule * granule;
-            Some(overlap(&(span.start / granule * granule..end), &(0..self.state.len)))
+            // A margin is no reason to move a window.
+            let below = flat.iter().map(|it| it.end).filter(|&end| end <= needed.start).max();
+            let above = flat.iter().map(|it| it.start).filter(|&start| start >= needed.end).min();
+            let room = below.unwrap_or(0)..above.unwrap_or(self.state.len);
+            Some(overlap(&(span.start / granule * granule..end), &room))
         };
         merged(spans, 0).into_iter().filter_map(widened).collect()
     }

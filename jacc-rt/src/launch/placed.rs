@@ -1,0 +1,169 @@
+//! Runs a loop in the place that [`adapt`](crate::adapt) chooses.
+
+use std::cell::Cell;
+use std::time::Instant;
+
+use super::Launch;
+use crate::adapt::{Demand, Estimator, Observation, Placement, Sensitivity};
+use crate::analysis::Nest;
+use crate::backend::{DeviceError, Outcome, cpu};
+use crate::data::Operand;
+use crate::device_code;
+use crate::engine::{Engine, Meter};
+use crate::machine::{Machine, Rates};
+use crate::runtime::with_engine;
+use crate::site::Analysis;
+
+/// The CPU makes this many accesses in less time than it takes to start a kernel.
+const TINY: i64 = 8 * 1024;
+/// A CPU thread is about as fast as this many of a GPU's.
+const LANES_PER_THREAD: f64 = 64.0;
+/// What an iteration is taken to hide, if it has calls or inner loops, or else math functions.
+const OPEN_ENDED_WORK: f64 = 1000.0;
+const MATH_WORK: f64 = 100.0;
+/// An array this small moves whole, as quickly as a part would.
+const SMALL_BYTES: usize = 64 << 10;
+
+impl Launch<'_> {
+    /// As [`on_devices_or_cpu`](Self::on_devices_or_cpu), on the devices that pay.
+    #[track_caller]
+    pub(super) unsafe fn where_it_pays(
+        &self,
+        machine: &Machine,
+        analysis: &Analysis,
+        nest: &Nest,
+    ) -> Result<Option<Outcome>, String> {
+        let shape = self.site.shape;
+        let on_cpu = || {
+            self.runtime.counters.cpu_launches.add(1);
+            // SAFETY: the caller vouches for the shape.
+            unsafe { self.inspect_and_attempt(analysis, nest, false) }
+        };
+        let accesses = nest.iterations().saturating_mul(shape.accesses.len().max(1) as i64);
+        let is_tiny = accesses <= TINY && !shape.open_ended;
+        if is_tiny && !self.operands.iter().any(is_lent) {
+            return on_cpu();
+        }
+        let Ok(code) = device_code::find(self.kernel.key()) else {
+            // SAFETY: as above.
+            return unsafe { self.on_devices_or_cpu(analysis, nest) };
+        };
+        let has_copies = self.operands.iter().any(|operand| operand.merger.is_some());
+        let sensitivity = match (self.kernel.is_exact() && !has_copies, code.portable) {
+            (true, true) => Sensitivity::Nothing,
+            (true, false) => Sensitivity::ToKind,
+            (false, _) => Sensitivity::ToNumber,
+        };
+        let demand = self.demand(analysis, nest, code);
+        let nominal = Estimator::nominal(demand, machine, *cpu::THREADS as f64);
+        let (choice, class) = match is_tiny && sensitivity != Sensitivity::Nothing {
+            // It has the CPU's bits wherever its arrays are.
+            true => (Placement::Cpu.into(), None),
+            false => {
+                self.site.experience.choose(nominal, sensitivity, || self.runtime.measured_rates())
+            }
+        };
+
+        let meter =
+            Cell::new(Meter { kernels: choice.is_timed.then_some(0.0), ..Meter::default() });
+        let outcome = match choice.placement {
+            Placement::Cpu => {
+                meter.set(self.bring_to_host(analysis, nest));
+                let start = choice.is_timed.then(Instant::now);
+                let outcome = on_cpu();
+                let kernels = start.map(|start| start.elapsed().as_secs_f64());
+                meter.set(Meter { kernels, ..meter.get() });
+                outcome
+            }
+            Placement::Devices(devices) => {
+                let launch = Launch { devices, meter: Some(&meter), ..*self };
+                // SAFETY: as above.
+                unsafe { launch.on_devices_or_cpu(analysis, nest) }
+            }
+        };
+        // A loop that was handed back has not run yet, so its time is unknown.
+        if let (Some(class), Ok(Some(_))) = (class, &outcome) {
+            let seen = observation(choice.placement, meter.get(), self.runtime.measured_rates());
+            self.site.experience.record(class, seen);
+        }
+        outcome
+    }
+
+    fn demand(&self, analysis: &Analysis, nest: &Nest, code: &device_code::KernelCode) -> Demand {
+        let load = analysis.load.get_or_init(|| analysis.instance.load(nest));
+        let (mut bytes, mut passing) = (0.0, 0.0);
+        for (operand, words) in self.operands.iter().zip(&load.words) {
+            let own = words * operand.host.word_size as f64;
+            bytes += own;
+            passing += if operand.residency.is_none() { own } else { 0.0 };
+        }
+        let iterations =
+            nest.space[..nest.independent_levels].iter().map(|it| it.count() as f64).product();
+        // With few iterations, the CPU cannot be far behind however long they are.
+        let is_wide = iterations > LANES_PER_THREAD * *cpu::THREADS as f64;
+        let hidden = match (self.site.shape.open_ended && is_wide, code.portable) {
+            (true, _) => OPEN_ENDED_WORK,
+            (false, false) => MATH_WORK,
+            (false, true) => 0.0,
+        };
+        let hidden_work = (hidden * nest.iterations() as f64 - load.work).max(0.0);
+        let waits = self.kernel.result_size() > 0 || code.can_fail(nest.in_bounds);
+        Demand { iterations, work: load.work, hidden_work, bytes, passing, waits }
+    }
+
+    /// Lets the CPU use what the loop touches. It leaves the rest of a large array on the devices.
+    #[track_caller]
+    fn bring_to_host(&self, analysis: &Analysis, nest: &Nest) -> Meter {
+        if !self.operands.iter().any(is_lent) {
+            return Meter::default();
+        }
+        let footprint = analysis.instance.footprint(nest, &nest.space, false);
+        let mut wholes = Vec::new();
+        let serve = |engine: &mut Engine| -> Result<Meter, DeviceError> {
+            engine.meter = Meter::default();
+            let uses = self.operands.iter().zip(footprint.needs.iter().zip(&footprint.writes));
+            for (operand, (needs, writes)) in uses.filter(|(operand, _)| is_lent(operand)) {
+                let mut touched = needs.union(writes);
+                let is_small = operand.bytes() <= SMALL_BYTES || operand.merger.is_some();
+                if is_small || 2 * touched.count() >= operand.host.words as i64 {
+                    touched = operand.own_words();
+                    wholes.push(operand);
+                }
+                // SAFETY: a guard or an `Array` stands between the program and the memory.
+                let id = unsafe { operand.lend(engine, None) };
+                engine.serve_host(id, &touched, writes)?;
+            }
+            Ok(engine.meter)
+        };
+        let meter = with_engine(serve).expect("the host has room for its own arrays");
+        for operand in wholes {
+            operand.residency.inspect(|residency| residency.reclaim(operand.written));
+        }
+        meter
+    }
+}
+
+fn observation(
+    placement: Placement,
+    Meter { host, peer, kernels }: Meter,
+    rates: Rates,
+) -> Observation {
+    let (waiting, devices) = match placement {
+        Placement::Cpu => (0.0, 1),
+        Placement::Devices(count) => (rates.host.latency, count),
+    };
+    // Each copy between devices takes the host about as long as two launches, with its events.
+    let issuing = 2.0 * rates.launch * peer.copies as f64;
+    Observation {
+        placement,
+        crossing: rates.host.seconds(host.copies, host.bytes as f64),
+        crossing_latency: rates.host.seconds(host.copies, 0.0),
+        exchange: issuing + rates.peer.seconds(0, peer.bytes as f64 / devices as f64),
+        kernel: kernels.map(|seconds| (seconds - waiting).max(0.0)),
+    }
+}
+
+/// Whether the engine must know of the CPU's use of the array.
+fn is_lent(operand: &Operand) -> bool {
+    operand.residency.is_some_and(|residency| residency.stands_in_way(operand.written))
+}
