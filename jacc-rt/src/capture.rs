@@ -116,6 +116,7 @@ choices! {
         OwnFields { [T] Probe<'a, T> => bool: |_| true; }
     }
     __jacc_is_plain {
+        PlainRange { [T: Shareable] &&Probe<'a, TypeOf<std::ops::Range<T>>> => bool: |_| true; }
         Plain { [T: Shareable] &Probe<'a, TypeOf<T>> => bool: |_| true; }
         NotPlain { [T] Probe<'a, T> => bool: |_| false; }
     }

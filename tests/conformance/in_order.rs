@@ -6,7 +6,7 @@ use jacc::acc;
 use crate::numbers;
 
 /// How many launches in this file fall back.
-pub const FALLBACKS: u64 = 13;
+pub const FALLBACKS: u64 = 20;
 
 #[conform]
 fn a_distance_known_only_at_launch() -> Vec<i64> {
@@ -173,4 +173,82 @@ fn a_type_parameter_that_is_no_primitive() -> std::time::Duration {
         sum
     }
     sum(Default::default(), &[std::time::Duration::from_millis(700); 9])
+}
+
+/// A call makes the CPU inspect a loop, where it would otherwise just run it in order.
+fn same(index: usize) -> usize {
+    index
+}
+
+#[conform]
+fn a_scatter_with_duplicates_near_and_far() -> Vec<Vec<usize>> {
+    let mut all = Vec::new();
+    // The last is independent.
+    for (from, to) in [(40, 41), (2, 88), (5, 5)] {
+        let (mut order, mut y) = (Vec::from_iter(0..90), vec![0; 90]);
+        order[from] = to;
+        #[acc::parallel]
+        for i in 0..90 {
+            y[same(order[i])] = i;
+        }
+        all.push(y);
+    }
+    all
+}
+
+#[conform]
+fn a_scatter_that_gains_a_duplicate_inside_a_region() -> Vec<i32> {
+    let (mut order, mut y) = (Vec::from_iter((0..60).rev()), numbers::<i32>(60));
+    #[acc::data(copy(order, y))]
+    for step in 0..6 {
+        match step {
+            2 => order[7] = 0,
+            3 => order[7] = 52,
+            5 =>
+            {
+                #[acc::parallel]
+                for i in 0..60 {
+                    order[i] /= 2;
+                }
+            }
+            _ => {}
+        }
+        #[acc::parallel]
+        for i in 0..60 {
+            y[order[i]] = y[order[i]] / 2 + i as i32;
+        }
+    }
+    y
+}
+
+#[conform]
+fn a_gather_from_the_array_that_is_written() -> Vec<i32> {
+    let mut a = numbers::<i32>(50);
+    #[acc::parallel]
+    for i in 0..50 {
+        a[i] += a[same(i / 2)];
+    }
+    a
+}
+
+#[conform]
+fn floats_that_are_added_to_one_element() -> Vec<f64> {
+    let mut bins = vec![0.0; 4];
+    #[acc::parallel]
+    for i in 0..100 {
+        bins[same(i % 4)] += 0.1 * i as f64;
+    }
+    bins
+}
+
+#[conform]
+fn a_scatter_whose_index_is_in_a_cell() -> Vec<usize> {
+    let mut y = vec![0; 30];
+    #[acc::parallel]
+    for i in 0..30 {
+        let at = std::cell::Cell::new(i);
+        at.set(i / 2);
+        y[at.get()] = i;
+    }
+    y
 }

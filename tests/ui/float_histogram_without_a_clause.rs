@@ -1,7 +1,9 @@
 use jacc::acc;
 
+type Mass = f64;
+
 #[acc::parallel]
-fn run(bins: &mut [f64], cells: &[usize], masses: &[f64]) {
+fn run(bins: &mut [Mass], cells: &[usize], masses: &[Mass]) {
     for i in 0..cells.len() {
         bins[cells[i]] += masses[i];
     }

@@ -3,14 +3,14 @@
 use super::dependence::{self, Dependence};
 use super::facts::{Access, Facts, Form, ReductionKind, Scalars};
 use super::ir::{Bounds, Effect, Index, Role};
-use super::{ParallelLoop, scalars};
+use super::{ParallelLoop, Subject, scalars};
 use crate::syntax::directive::{LoopClauses, Manner, Operator};
 use crate::syntax::{Errors, Place, position_or_push};
 
 /// `facts` are those of a walk that took every update of an element for a fold.
-pub fn roles(facts: &Facts, clauses: &LoopClauses, errors: &mut Errors) -> Vec<(Place, Role)> {
+pub fn roles(facts: &Facts, subject: &Subject, errors: &mut Errors) -> Vec<(Place, Role)> {
     let roles = facts.arrays.iter().enumerate().map(|(array, place)| {
-        let role = role(facts, array, clauses).unwrap_or_else(|error| {
+        let role = role(facts, array, subject).unwrap_or_else(|error| {
             errors.push(error);
             Role::Divided
         });
@@ -19,7 +19,11 @@ pub fn roles(facts: &Facts, clauses: &LoopClauses, errors: &mut Errors) -> Vec<(
     roles.collect()
 }
 
-fn role(facts: &Facts, array: usize, clauses: &LoopClauses) -> syn::Result<Role> {
+fn role(
+    facts: &Facts,
+    array: usize,
+    &Subject { clauses, around, .. }: &Subject,
+) -> syn::Result<Role> {
     let (place, mut uses) = (&facts.arrays[array], facts.uses_of(array));
     let Some(first) = uses.clone().next() else { return Ok(Role::Divided) };
     let unlike = uses.clone().find(|access| {
@@ -64,7 +68,9 @@ fn role(facts: &Facts, array: usize, clauses: &LoopClauses) -> syn::Result<Role>
     };
     let collides = uses.any(|access| !access.is_traceable() || is_fixed(access));
     let is_unchecked = clauses.independent.is_some() || clauses.manner == Manner::Serial;
-    Ok(if unlike.is_none() && collides && !is_unchecked {
+    // Floats are not accumulated unasked, but an inspector may find that no two iterations meet.
+    let is_inspected = around.kind_of(place).has_floats() && facts.is_scattered(array);
+    Ok(if unlike.is_none() && collides && !is_unchecked && !is_inspected {
         Role::Accumulated
     } else {
         Role::Divided
@@ -190,7 +196,7 @@ pub fn check_scatters(analysed: &ParallelLoop, clauses: &LoopClauses) -> syn::Re
         let message = format!(
             "cannot find out beforehand which element of `{}` this is, and the loop writes that array; \
              compute the index in a `let`, outside any closure, from what the loop does not change, \
-             or else use `#[acc::atomic]` or `unsafe(independent)`",
+             or else use a `reduction` clause, `#[acc::atomic]` or `unsafe(independent)`",
             facts.arrays[access.array]
         );
         errors.at(&access.source, message);

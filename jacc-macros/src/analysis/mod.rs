@@ -84,7 +84,7 @@ pub fn analyse(subject: &Subject) -> syn::Result<ParallelLoop> {
     let mut scalars = scalars::classify(&facts, clauses, &mut errors);
     errors.into_result()?;
     let (facts, mut errors) = walk::walk(subject, &scalars);
-    scalars.roles = Some(arrays::roles(&facts, clauses, &mut errors));
+    scalars.roles = Some(arrays::roles(&facts, subject, &mut errors));
     errors.into_result()?;
     let (mut facts, mut errors) = walk::walk(subject, &scalars);
     if clauses.manner == Manner::Kernels && (facts.may_have_effects || facts.has_foreign_macro) {

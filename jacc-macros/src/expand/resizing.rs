@@ -28,7 +28,7 @@ impl Visit<'_> for Finder<'_> {
         let facts = &self.code.analysed.facts;
         if let Some(&Edit::Capture(number)) = facts.edits.get(&(&raw const *call.receiver))
             && let place = &facts.captures[number].place
-            && matches!(self.code.host.around().kind_of(place), Kind::Array(_))
+            && matches!(self.code.host.around().kind_of(place), Kind::Array { .. })
             && RESIZING.split(' ').any(|name| call.method == name)
         {
             let message = format!(

@@ -66,7 +66,7 @@ impl Surroundings<'_> {
     fn own_field(&self, field: &mut Expr, receiver: &Expr) -> Option<()> {
         Place::of(field).filter(|place| place.root.text() == "self" && !place.fields.is_empty())?;
         replace_self(field, receiver, &[])?;
-        matches!(self.kind_of(&Place::of(field)?), Kind::Array(_) | Kind::Unknown).then_some(())
+        matches!(self.kind_of(&Place::of(field)?), Kind::Array { .. } | Kind::Unknown).then_some(())
     }
 
     /// `receiver.field[…]`, if the type's `Index` comes down to that, and its `IndexMut` agrees.

@@ -132,7 +132,7 @@ impl Normaliser<'_> {
                     matches!(variable.holds, Holds::SharedReference | Holds::MutableReference);
                 // By value, the loop runs over a copy. Under `kernels`, the items may not be `Copy`.
                 let is_copied = variable.holds == Holds::Owned
-                    && matches!(variable.kind, Kind::Array(_))
+                    && matches!(variable.kind, Kind::Array { .. })
                     && !self.changes_outer(&place.root)
                     && self.clauses.manner != Manner::Kernels;
                 (is_reference || is_copied).then_some(variable.holds)

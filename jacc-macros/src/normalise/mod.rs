@@ -297,7 +297,7 @@ impl Normaliser<'_> {
     /// Whether the place is declared as an array, or the loop uses it as one.
     fn is_known_array(&self, place: &Place) -> bool {
         let takes_a_slice = |expr: &Expr| matches!(expr, Expr::MethodCall(call) if call.method.to_string().ends_with("_from_slice") && Place::of(&call.receiver).as_ref() == Some(place));
-        matches!(self.around.kind_of(place), Kind::Array(_))
+        matches!(self.around.kind_of(place), Kind::Array { .. })
             || self.is_indexed(place, |_| true)
             || contains(self.original, takes_a_slice)
     }

@@ -89,7 +89,9 @@ impl Normaliser<'_> {
             }
             (array, depth) = (&element.expr, depth + 1);
         }
-        let Kind::Array(rows) = self.around.kind_of(&self.outer_place(array)?) else { return None };
+        let Kind::Array { rows, .. } = self.around.kind_of(&self.outer_place(array)?) else {
+            return None;
+        };
         rows.get(depth.checked_sub(1)?)
             .filter(|len| !self.around.helpers.is_ambiguous(len))
             .cloned()

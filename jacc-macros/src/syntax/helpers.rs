@@ -263,12 +263,12 @@ impl Helpers {
             |ident: &Ident| parameters(&definition.generics).any(|own| own == *ident);
         Some(match Kind::of_type(&field.ty) {
             Kind::Named(name, _) if is_parameter(&name) => Kind::Unknown,
-            Kind::Array(mut rows) => {
+            Kind::Array { mut rows, of_floats } => {
                 let is_foreign = |ident: &Ident| is_parameter(ident) || self.hiding.contains(ident);
                 let foreign =
                     rows.iter().position(|len| mentions(len.to_token_stream(), &is_foreign));
                 rows.truncate(foreign.unwrap_or(rows.len()));
-                Kind::Array(rows)
+                Kind::Array { rows, of_floats }
             }
             kind => kind,
         })

@@ -28,8 +28,12 @@ pub struct Variable {
 pub enum Kind {
     #[default]
     Unknown,
-    /// With the lengths of the fixed arrays that its elements are, outermost first.
-    Array(Vec<Expr>),
+    Array {
+        /// The lengths of the fixed arrays that its elements are, outermost first.
+        rows: Vec<Expr>,
+        /// Whether the cells in those are plainly floats.
+        of_floats: bool,
+    },
     /// `a..b`.
     Range,
     Closure(Rc<ExprClosure>),
@@ -55,7 +59,7 @@ impl Kind {
             Type::Reference(syn::TypeReference { elem, .. })
             | Type::Group(syn::TypeGroup { elem, .. }) => Kind::of_type(elem),
             Type::Slice(syn::TypeSlice { elem, .. }) | Type::Array(syn::TypeArray { elem, .. }) => {
-                Kind::Array(rows(elem))
+                Kind::array_of(elem)
             }
             Type::Path(syn::TypePath { path, .. }) => {
                 let last = path.segments.last().expect("a path has a segment");
@@ -65,7 +69,7 @@ impl Kind {
                 };
                 match argument {
                     Some(syn::GenericArgument::Type(item)) if last.ident == "Vec" => {
-                        Kind::Array(rows(item))
+                        Kind::array_of(item)
                     }
                     Some(_) if last.ident == "Range" => Kind::Range,
                     _ if path.segments.len() == 1 => {
@@ -75,6 +79,24 @@ impl Kind {
                 }
             }
             _ => Kind::Unknown,
+        }
+    }
+
+    fn array_of(item: &Type) -> Kind {
+        Kind::Array { rows: rows(item), of_floats: Kind::of_type(item).has_floats() }
+    }
+
+    /// Whether it is plainly a float, or an array of them.
+    pub fn has_floats(&self) -> bool {
+        match self {
+            Kind::Array { of_floats, .. } => *of_floats,
+            Kind::Named(name, arguments) => match &**arguments {
+                PathArguments::AngleBracketed(list) if name == "Array" || name == "Box" => {
+                    matches!(list.args.first(), Some(syn::GenericArgument::Type(item)) if Kind::of_type(item).has_floats())
+                }
+                _ => name == "f32" || name == "f64",
+            },
+            _ => false,
         }
     }
 
@@ -92,16 +114,17 @@ impl Kind {
                 .path
                 .get_ident()
                 .map_or(Kind::Unknown, |name| Kind::Named(name.clone(), Rc::default())),
-            Expr::Array(_) => Kind::Array(Vec::new()),
+            Expr::Array(_) => Kind::Array { rows: Vec::new(), of_floats: false },
             Expr::Repeat(repeat) => {
                 let inner = std::iter::successors(Some(&*repeat.expr), |row| match row {
                     Expr::Repeat(row) => Some(&row.expr),
                     _ => None,
                 });
+                let of_floats = matches!(inner.clone().last(), Some(Expr::Lit(cell)) if matches!(cell.lit, syn::Lit::Float(_)));
                 let lens = inner.filter_map(|row| {
                     if let Expr::Repeat(row) = row { Some(*row.len.clone()) } else { None }
                 });
-                Kind::Array(lens.collect())
+                Kind::Array { rows: lens.collect(), of_floats }
             }
             Expr::Macro(syn::ExprMacro { mac: syn::Macro { path, tokens, .. }, .. })
                 if path.is_ident("vec") =>

@@ -6,7 +6,7 @@ use test_support::same_panic;
 use crate::numbers;
 
 /// A permutation of `0..len` that keeps to blocks of this size.
-pub fn shuffled(len: usize, block: usize) -> Vec<usize> {
+fn shuffled(len: usize, block: usize) -> Vec<usize> {
     let (mut order, mut rng) = (Vec::from_iter(0..len), fastrand::Rng::with_seed(block as u64));
     order.chunks_mut(block).for_each(|block| rng.shuffle(block));
     order
@@ -122,6 +122,17 @@ fn a_scatter_beside_a_histogram() -> (Vec<i32>, [u32; 3]) {
         }
     }
     (y, counts)
+}
+
+#[conform]
+fn floats_that_are_added_to_elements_of_their_own() -> Vec<f32> {
+    let (x, to) = (numbers::<f32>(96), shuffled(96, 96));
+    let mut y: Vec<f32> = numbers(97);
+    #[acc::parallel]
+    for i in 0..96 {
+        y[to[i]] += x[i] / 3.0;
+    }
+    y
 }
 
 #[conform]

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use proc_macro2::Ident;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, ExprForLoop, Lifetime, Pat, Stmt};
+use syn::{BinOp, Block, Expr, ExprClosure, ExprForLoop, ExprMethodCall, Lifetime, Pat, Stmt};
 
-use super::chain::consumed_map;
+use super::chain::{consumed_map, sources};
 use crate::analysis::Node;
 use crate::syntax::{Name, assigns, bindings, lends_mutably, macros};
 
@@ -56,6 +56,8 @@ pub struct Variable {
     pub is_mutable: bool,
     /// Whether a `let` declares it with no value.
     pub is_deferred: bool,
+    /// Whether it is one of the [`sources`] of a standard iterator.
+    pub is_source: bool,
     /// The part that its value comes from.
     pub source: Option<usize>,
     /// The first part that can see it.
@@ -190,6 +192,7 @@ impl<'a> Builder<'a> {
                 name: Name::new(&binding.ident),
                 is_mutable: binding.mutability.is_some(),
                 is_deferred: false,
+                is_source: false,
                 source,
                 since: self.tree.parts.len(),
             });
@@ -199,9 +202,21 @@ impl<'a> Builder<'a> {
     }
 
     fn mention(&mut self, part: usize, ident: &Ident) {
-        let name = Name::new(ident);
-        let found = self.in_scope.iter().rfind(|&&known| self.tree.variables[known].name == name);
-        self.tree.parts[part].mentions.extend(found.map(|&variable| (variable, ident.clone())));
+        let found = self.resolve(&Name::new(ident));
+        self.tree.parts[part].mentions.extend(found.map(|variable| (variable, ident.clone())));
+    }
+
+    fn resolve(&self, name: &Name) -> Option<usize> {
+        self.in_scope.iter().copied().rfind(|&known| self.tree.variables[known].name == *name)
+    }
+
+    fn consumed_map(
+        &self,
+        end: &'a ExprMethodCall,
+    ) -> Option<(&'a ExprMethodCall, &'a ExprClosure)> {
+        consumed_map(end, |name| {
+            self.resolve(name).is_some_and(|it| self.tree.variables[it].is_source)
+        })
     }
 
     fn block(&mut self, block: &'a Block, position: Position) {
@@ -224,6 +239,9 @@ impl<'a> Builder<'a> {
                     self.tree.parts[otherwise].partner = Some(value);
                 }
                 self.declare(pat, Some(value));
+                for name in sources(pat, &init.expr) {
+                    self.resolve(&name).inspect(|&it| self.tree.variables[it].is_source = true);
+                }
             }
             Stmt::Local(syn::Local { pat, .. }) => {
                 let first = self.tree.variables.len();
@@ -274,8 +292,8 @@ impl<'a> Builder<'a> {
                 self.is_opaque = true;
                 self.block(block, Operand);
             }
-            Expr::MethodCall(end) if consumed_map(end).is_some() => {
-                let (map, closure) = consumed_map(end).expect("it has just been found");
+            Expr::MethodCall(end) if self.consumed_map(end).is_some() => {
+                let (map, closure) = self.consumed_map(end).expect("it has just been found");
                 self.part(Some(&end.receiver), Operand, |builder, part| {
                     let items = builder.expr(&map.receiver, Control);
                     let function = builder.part(Some(&map.args[0]), Statement, |builder, _| {
