@@ -78,16 +78,16 @@ struct Recurring {
     samples: u64,
     /// What the latest stay there has cost, the move included.
     paid: f64,
-    /// When the loop was last there, in the history's elapsed time, and how often it has gone there.
+    /// When the loop was last there, in the history's elapsed time, and how often it has gone there afresh.
     last_seen: f64,
     tries: i32,
 }
 
 impl Recurring {
     fn record(&mut self, seconds: f64, has_just_come: bool, now: f64) {
-        if has_just_come {
+        if has_just_come && self.known(now).is_none() {
             *self = Recurring { tries: self.tries + 1, ..Recurring::default() };
-        } else {
+        } else if !has_just_come {
             self.samples += 1;
             self.mean += (seconds - self.mean) / self.samples.min(MEMORY) as f64;
         }

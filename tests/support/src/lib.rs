@@ -136,6 +136,13 @@ impl Outcome {
         self.report[name].as_u64().unwrap_or_else(|| panic!("no {name} in {}", self.report))
     }
 
+    /// A figure from the report, for each device.
+    #[track_caller]
+    pub fn by_device(&self, name: &str) -> Vec<u64> {
+        let devices = self.report["devices"].as_array().expect("there is a report");
+        devices.iter().map(|device| device[name].as_u64().expect("each device has it")).collect()
+    }
+
     /// Asserts that the program printed `text`.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {

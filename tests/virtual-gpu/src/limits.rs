@@ -13,8 +13,9 @@ pub fn parameter_bytes(version: (u32, u32)) -> usize {
     if version >= (8, 1) { 32_764 } else { 4096 }
 }
 
-/// The value of a `CUdevice_attribute`.
-pub fn attribute(attribute: u32) -> Option<i32> {
+/// The value of a `CUdevice_attribute`, for a memory that passes `bandwidth` bytes a second.
+pub fn attribute(attribute: u32, bandwidth: u64) -> Option<i32> {
+    let bus_bytes = bandwidth / 2000 / i32::MAX as u64 + 1;
     Some(match attribute {
         1 => THREADS_PER_BLOCK as i32,
         2..=4 => BLOCK[attribute as usize - 2] as i32,
@@ -22,14 +23,14 @@ pub fn attribute(attribute: u32) -> Option<i32> {
         8 => SHARED_BYTES as i32,
         10 => WARP_SIZE as i32,
         11 => PITCH as i32,
-        16 => 4,         // MULTIPROCESSOR_COUNT
-        36 => 2_619_000, // MEMORY_CLOCK_RATE
-        37 => 5120,      // GLOBAL_MEMORY_BUS_WIDTH
-        39 => 2048,      // MAX_THREADS_PER_MULTIPROCESSOR
-        41 => 1,         // UNIFIED_ADDRESSING
-        75 => 9,         // COMPUTE_CAPABILITY_MAJOR
-        76 => 0,         // COMPUTE_CAPABILITY_MINOR
-        106 => 32,       // MAX_BLOCKS_PER_MULTIPROCESSOR
+        16 => 4,                                     // MULTIPROCESSOR_COUNT
+        36 => (bandwidth / 2000 / bus_bytes) as i32, // MEMORY_CLOCK_RATE
+        37 => 8 * bus_bytes as i32,                  // GLOBAL_MEMORY_BUS_WIDTH
+        39 => 2048,                                  // MAX_THREADS_PER_MULTIPROCESSOR
+        41 => 1,                                     // UNIFIED_ADDRESSING
+        75 => 9,                                     // COMPUTE_CAPABILITY_MAJOR
+        76 => 0,                                     // COMPUTE_CAPABILITY_MINOR
+        106 => 32,                                   // MAX_BLOCKS_PER_MULTIPROCESSOR
         _ => return None,
     })
 }

@@ -14,6 +14,8 @@ pub struct Settings {
     pub peer_access: PeerAccess,
     /// The bytes of memory on each device.
     pub memory: usize,
+    /// The bytes a second that each device says its memory passes.
+    pub bandwidth: u64,
     /// Decides the order of streams, blocks and threads.
     pub seed: u64,
     /// The driver call that fails, counting from 1.
@@ -52,6 +54,7 @@ impl Default for Settings {
             devices: 1,
             peer_access: PeerAccess::On,
             memory: 16 << 30,
+            bandwidth: 3_000_000_000_000,
             seed: 0,
             failing_call: None,
             plant: None,
@@ -80,6 +83,7 @@ impl Settings {
         match (key, value) {
             ("DEVICES", _) => self.devices = number(value)?,
             ("MEMORY", _) => self.memory = number(value)?,
+            ("BANDWIDTH", _) => self.bandwidth = number(value).filter(|&bytes| bytes >= 2000)?,
             ("SEED", _) => self.seed = number(value)?,
             ("FAIL", _) => self.failing_call = Some(number(value)?),
             ("STATS", "0" | "1") => self.stats = value == "1",

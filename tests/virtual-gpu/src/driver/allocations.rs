@@ -33,6 +33,11 @@ impl Driver {
         self.check_unused(address..address + size as u64)
     }
 
+    /// What the memory is said to pass, in bytes a second.
+    pub fn bandwidth(&self) -> u64 {
+        self.settings.bandwidth
+    }
+
     /// `cuDeviceTotalMem`.
     pub fn total_memory(&self) -> usize {
         self.settings.memory

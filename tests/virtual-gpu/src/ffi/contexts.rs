@@ -50,7 +50,7 @@ pub unsafe extern "C" fn cuDeviceGetName(
 pub extern "C" fn cuDeviceGetAttribute(out: Out<i32>, attribute: u32, device: i32) -> Status {
     query("cuDeviceGetAttribute", out, |driver| {
         driver.device(device)?;
-        limits::attribute(attribute)
+        limits::attribute(attribute, driver.bandwidth())
             .ok_or_else(|| violation!("attribute {attribute} is not modelled"))
     })
 }
