@@ -26,7 +26,6 @@ fn run(program: &str, backend: Backend, steps: u64) -> Run {
 struct Step {
     bytes: u64,
     copies: u64,
-    seconds: Option<f64>,
     /// In the whole run.
     peak: u64,
 }
@@ -36,11 +35,9 @@ fn step_of(run: impl Fn(u64) -> Run) -> Step {
     let [short, long] = [4, 6].map(|steps| run(steps).succeed());
     let each = |name| (long.count(name) - short.count(name)) / 2;
     assert_eq!(each("host_to_device_bytes") + each("device_to_host_bytes"), 0);
-    let seconds = |outcome: &Outcome| outcome.report["modelled_seconds"].as_f64();
     Step {
         bytes: each("device_to_device_bytes"),
         copies: each("copies"),
-        seconds: seconds(&long).zip(seconds(&short)).map(|(long, short)| (long - short) / 2.0),
         peak: long.by_device("peak_bytes").into_iter().max().unwrap(),
     }
 }
@@ -111,16 +108,18 @@ fn a_loop_that_can_run_either_way_leaves_the_columns_where_they_are() {
 }
 
 #[test]
-fn the_shares_of_a_triangle_have_equal_areas() {
-    for program in ["triangle_by_its_bounds", "triangle_by_a_condition"] {
-        let mut end = 0;
-        for (device, rows) in
-            run(program, Devices("sim:4"), 1).succeed().by_device("iterations").iter().enumerate()
-        {
-            end += rows;
-            let area = (end as f64 / N as f64).powi(2);
+fn the_shares_of_a_triangle_are_equal_work() {
+    // Under a condition, each pair is an iteration, and those in the triangle make two accesses more.
+    for (program, row, idle) in
+        [("triangle_by_its_bounds", 1, 0.0), ("triangle_by_a_condition", N, 1.0)]
+    {
+        let (shares, mut end) =
+            (run(program, Devices("sim:4"), 1).succeed().by_device("iterations"), 0.0);
+        for (device, iterations) in shares.into_iter().enumerate() {
+            end += iterations as f64 / (row * N) as f64;
+            let work = (idle * end + end * end) / (idle + 1.0);
             assert!(
-                (area - (device + 1) as f64 / 4.0).abs() < 0.02,
+                (work - (device + 1) as f64 / 4.0).abs() < 0.03,
                 "{program}: {device} ends at {end}"
             );
         }
@@ -130,15 +129,18 @@ fn the_shares_of_a_triangle_have_equal_areas() {
 #[test]
 fn a_faster_device_gets_a_larger_share() {
     let unequal =
-        |steps| run("walls", Devices("sim:3"), steps).env("JACC_SIM_BANDWIDTH", "1e12, 3E12");
-    let held = unequal(1).succeed().by_device("peak_bytes");
-    assert!((2.8..3.2).contains(&(held[1] as f64 / held[2] as f64)), "{held:?}");
+        |steps| run("jacobi", Devices("sim:3"), steps).env("JACC_SIM_BANDWIDTH", "1e12, 3E12");
+    let rows = [47, 144, 47];
+    assert_eq!(
+        unequal(1).succeed().by_device("iterations"),
+        rows.map(|rows| rows * (N as u64 - 2))
+    );
     assert_eq!(step_of(unequal).bytes, 4 * INNER_ROW);
 }
 
 #[test]
-fn halos_arrive_while_the_interior_runs() {
-    // At this rate a share takes a millisecond, and the halos a hundredth of that.
+fn edges_that_run_apart_move_the_same_halos_and_wait_for_them() {
+    // At this rate a share takes a millisecond, which is long enough to be cut in pieces.
     let bandwidth = 2 * GRID / 4 * 1000;
     for program in ["jacobi", "residuals_and_a_flat_copy", "periodic"] {
         let slow = |backend, name| {
@@ -147,7 +149,6 @@ fn halos_arrive_while_the_interior_runs() {
         let overlapped = slow(Devices("sim:4"), "JACC_SIM_BANDWIDTH");
         assert_eq!(overlapped.bytes, step(program, Devices("sim:4")).bytes);
         assert_eq!(overlapped.bytes, slow(Virtual(4, "on"), "VIRTUAL_GPU_BANDWIDTH").bytes);
-        assert!(overlapped.seconds.is_some());
     }
     let planted = |seed: u32| {
         let run =

@@ -4,7 +4,6 @@ use std::fmt::Debug;
 use std::mem::swap;
 
 use conform::conform;
-use jacc::acc;
 
 use crate::N;
 

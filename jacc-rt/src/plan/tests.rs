@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::*;
 use crate::analysis::shape::*;
 use crate::analysis::{Layout, Verdict};
+use crate::model::Timeline;
 use crate::sets::Rows;
 
 /// So large that even these small arrays get packed, and their loops overlapped.
@@ -219,4 +220,18 @@ fn plans_are_as_long_at_a_thousand_times_the_size() {
     let lengths =
         |n| stencil_plans(n, 4).iter().map(|plan| plan.commands.len()).collect::<Vec<_>>();
     assert_eq!(lengths(1000), lengths(32_000));
+}
+
+#[test]
+fn the_halos_of_a_long_stencil_take_no_time_of_their_own() {
+    let machine = Box::leak(Box::new(Machine::of_h100s(4)));
+    let seconds = |keep: fn(&&Command) -> bool| {
+        let mut timeline = Timeline::new(machine);
+        let commands = &stencil_plans(1000, 4)[7].commands;
+        commands.iter().filter(keep).for_each(|command| timeline.issue(command, |_| WORD_SIZE));
+        timeline.end()
+    };
+    let (all, kernels) = (seconds(|_| true), seconds(|it| matches!(it, Command::Launch(_))));
+    assert!(seconds(|it| !matches!(it, Command::Launch(_))) > kernels / 50.0);
+    assert!(all < kernels * 1.001, "{all} {kernels}");
 }
