@@ -98,6 +98,23 @@ mod programs {
 
     #[test]
     #[ignore = "run by another test"]
+    #[acc::offload]
+    fn diagonal() {
+        let (Matrix { starts, columns, values }, mut diagonal) = (Matrix::banded(), vec![0; N]);
+        #[acc::parallel]
+        for i in 0..N {
+            for k in starts[i]..starts[i + 1] {
+                if columns[k] == i {
+                    diagonal[i] = values[k];
+                    break;
+                }
+            }
+        }
+        assert_eq!(diagonal, [1; N]);
+    }
+
+    #[test]
+    #[ignore = "run by another test"]
     fn triangle() {
         let (matrix, mut y) = (Matrix::of_ones(|i| 0..i / 8), vec![0; N].into());
         matrix.times(1, &vec![1; N].into(), &mut y);
@@ -223,6 +240,14 @@ fn a_sparse_matrix_is_shared_out_and_inspected_once() {
             assert!(peak_bytes(&outcome) <= (matrix + 2 * VECTOR) / 4 * 5 / 4, "{program}");
             assert_eq!(outcome.count("kernel_launches"), 4 * (2 + STEPS as u64), "{program}");
         }
+    }
+}
+
+#[test]
+fn so_is_one_whose_rows_are_searched() {
+    let matrix = VECTOR + 8 + 2 * (5 * VECTOR - 6 * 8);
+    for backend in BACKENDS {
+        assert_eq!(moved(&run("diagonal", backend)), [matrix + 3 * 8 + VECTOR, 0, VECTOR]);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The part of an array that a device holds for indices that only an inspector can know.
 
-use core::ops::Index;
+use core::ops::{Index, Range};
 use core::slice::SliceIndex;
 
 use crate::indexer::{Coordinates, Elements, Indexed, Strided, Unusable};
@@ -99,6 +99,7 @@ impl View<'_> {
 }
 
 // Each `locate_…` says where in memory the indexer's method of that name would go, if anywhere.
+// `locate_walk` covers each index in a range that is in bounds, for memory of `len` elements.
 
 impl<T> Elements<T> {
     /// Where `array[index]` is.
@@ -112,6 +113,17 @@ impl<T> Elements<T> {
     pub fn locate_slice(self, span: Span) -> Option<Span> {
         Some(span)
     }
+
+    /// Where `array[k as usize]` is, for any `k` in `range`.
+    #[inline(always)]
+    pub fn locate_walk(self, range: Range<i128>, len: usize) -> Option<Span> {
+        // The cast may wrap.
+        let (Ok(start), Ok(end)) = (usize::try_from(range.start), usize::try_from(range.end))
+        else {
+            return Some(Span { start: 0, len });
+        };
+        Some(Span { start, len: end.min(len).saturating_sub(start) })
+    }
 }
 
 impl<T, const RANK: usize> Strided<T, RANK> {
@@ -119,6 +131,19 @@ impl<T, const RANK: usize> Strided<T, RANK> {
     #[inline(always)]
     pub fn locate_element(self, index: impl Coordinates<RANK>) -> Option<Span> {
         index.fits(self.counts).then(|| Span { start: self.offset(index, false), len: 1 })
+    }
+
+    /// Where `array[k as usize]` is, for any `k` in `range`.
+    #[inline(always)]
+    pub fn locate_walk(self, range: Range<i128>, len: usize) -> Option<Span> {
+        let run = Elements::<T>::NEW.locate_walk(range, self.counts.iter().product());
+        let Span { start, len: count } = run.filter(|run| run.len > 0)?;
+        if RANK != 1 {
+            return Some(Span { start: 0, len });
+        }
+        let last = start.wrapping_add(count).wrapping_sub(1);
+        let (first, last) = (self.offset(start, false), self.offset(last, false));
+        Some(Span { start: first.min(last), len: first.abs_diff(last).wrapping_add(1) })
     }
 }
 
@@ -131,6 +156,12 @@ impl<T> Indexed<T> {
     {
         Some(Span { start: 0, len: 0 })
     }
+
+    /// Nowhere either.
+    #[inline(always)]
+    pub fn locate_walk(&self, _: Range<i128>, _: usize) -> Option<Span> {
+        None
+    }
 }
 
 impl<T: ?Sized> Unusable<T> {
@@ -140,6 +171,12 @@ impl<T: ?Sized> Unusable<T> {
     where
         T: Index<I>,
     {
+        None
+    }
+
+    /// Nowhere either.
+    #[inline(always)]
+    pub fn locate_walk(self, _: Range<i128>, _: usize) -> Option<Span> {
         None
     }
 }

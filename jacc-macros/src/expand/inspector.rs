@@ -45,7 +45,11 @@ pub fn slices(
     let (mut captures, mut arrays) = (Vec::new(), Vec::new());
     for stage in &irregular.stages {
         captures.extend(&stage.captures);
-        let accesses = stage.accesses.iter().chain(stage.targets.values());
+        let accesses = stage
+            .accesses
+            .iter()
+            .chain(stage.targets.values())
+            .chain(stage.walks.values().flatten());
         arrays.extend(accesses.map(|&access| analysed.facts.accesses[access].array));
     }
     [&mut captures, &mut arrays].into_iter().for_each(|list| (list.sort(), list.dedup()).0);
@@ -160,4 +164,12 @@ pub fn note(
         let ::core::option::Option::Some(#run) = #findings.note::<#slot>(#window, #located) else { #give_up };
         #claim
     }
+}
+
+/// The same for a read whose index runs through some or all of the `range`.
+pub fn note_walk(analysed: &ParallelLoop, access: usize, range: &Ident) -> TokenStream {
+    let watched = analysed.watching(access).expect("it is a target");
+    let (findings, slot, window) = (findings(), watched.slot, window(watched));
+    let indexer = names::indexer(analysed.facts.accesses[access].array);
+    quote!(#findings.note::<#slot>(#window, #indexer.locate_walk(#range.start as i128..#range.end as i128, #window.len));)
 }

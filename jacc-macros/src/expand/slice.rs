@@ -11,6 +11,7 @@ use syn::{Block, Expr, Stmt};
 use super::kernel::{Rewriter, closed};
 use super::{hidden, inspector};
 use crate::analysis::{Mark, Node, Slice, macro_of};
+use crate::syntax::directive::attributes_of;
 use crate::syntax::macros::{self, Known};
 use crate::syntax::{Name, assigned, bindings, block_of, position_or_push};
 
@@ -92,6 +93,19 @@ impl VisitMut for Writer<'_> {
             let note = inspector::note(self.rewriter.analysed, access, &index, &self.give_up);
             self.ahead.extend(quote!(let #index = #value; #note));
             *expr = Expr::Verbatim(index.into_token_stream());
+        }
+        if let Some(accesses) = self.slice.walks.get(&node) {
+            let (range, value, analysed) = (self.temporary(), closed(expr), self.rewriter.analysed);
+            let notes =
+                accesses.iter().map(|&access| inspector::note_walk(analysed, access, &range));
+            let noted = quote!(let #range = #value; #(#notes)*);
+            *expr = Expr::Verbatim(match self.slice.mark(node) {
+                Mark::Valued => quote!(({ #noted #range })),
+                _ => {
+                    self.ahead.extend(noted);
+                    range.into_token_stream()
+                }
+            });
         }
     }
 
@@ -180,6 +194,8 @@ impl Writer<'_> {
     /// Turns a branch into a block of no value, which gives its type to one more of the `values`.
     fn branch(&mut self, expr: &mut Expr, values: &mut Vec<Ident>) {
         let value = self.temporary();
+        // It is about to be an operand, which can have none.
+        attributes_of(expr).into_iter().for_each(Vec::clear);
         let statements = self.statement(expr, |expr| quote!(#value = #expr;));
         *expr = block_of(vec![Stmt::Expr(Expr::Verbatim(statements), None)]);
         values.push(value);

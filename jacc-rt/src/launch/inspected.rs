@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Attempt, Bound, Launch};
 use crate::analysis::Nest;
-use crate::analysis::shape::{Effect, Irregular};
+use crate::analysis::shape::{Access, Effect, Irregular};
 use crate::backend::{Copies, DeviceError, Job, Outcome, cpu};
 use crate::data::{ContainerMut, Operand, Residency};
 use crate::device_code;
@@ -257,7 +257,9 @@ impl<'a> Inspected<'a> {
         }
         let stage = |kernel: &Option<&'a dyn AnyKernel>| match kernel {
             Some(kernel) if self.agrees_with_loop(*kernel) => Ok(*kernel),
-            Some(_) => Err(reason("they are computed from floats under `fast_math`")),
+            Some(_) => Err(reason(
+                "a kernel that finds them might not agree with the loop, as with floats under `fast_math`",
+            )),
             None => Err(reason(
                 "they depend on a variable that holds a `Cell`, a `&mut` or an iterator",
             )),
@@ -285,7 +287,7 @@ impl<'a> Inspected<'a> {
             && lens.max().is_some_and(|len| len as i64 > iterations / ITERATIONS_PER_TABLE_ENTRY)
     }
 
-    fn is_input(self, access: &crate::analysis::shape::Access) -> bool {
+    fn is_input(self, access: &Access) -> bool {
         (0..self.irregular.stages()).any(|stage| access.is_made_by(Some(stage)))
     }
 

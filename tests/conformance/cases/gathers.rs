@@ -316,6 +316,10 @@ sliced! {
     changed_in_a_sum_that_stops: |x, near, i| { let mut j = near[i]; let _: Option<i32> = (0..2).map(|_| { j = 99 - j; x[j].checked_div(0) }).sum(); x[j] };
     out_of_a_sum: |x, near, i| x[(0..3).map(|k| near[near[i]] + k).sum::<usize>() % 100];
     within_a_fold: |x, near, i| (0..3usize).map(|k: usize| { let mut j = near[i]; j += k; x[j % 100] }).fold(x[near[i]], i32::max);
+    up_to_a_value_that_it_reads: |x, near, i| { let mut s = 0; for k in near[i]..near[i] + 900 { if k == 100 || x[k] > 0 { break } s += x[k] } s };
+    over_a_signed_range: |x, near, i| { let mut s = 0; for k in near[i] as i32 - 3..near[i] as i32 { if k >= 0 { s += x[k as usize] } } s };
+    over_a_range_that_is_walked_too: |x, near, i| { let mut j = 0; for k in near[i]..100 { j = k; if near[k] > i { break } let _ = x[k]; } x[j] };
+    with_an_attribute: |x, near, i| { let mut s = 0; if i > 3 { s += x[near[i]]; #[allow(unused_variables)] for k in 0..2 { s += 1 } } s };
     shadowed: |x, near, i| { let j = near[i]; let k = x[j]; let j = 99 - j; k + x[j] };
     of_a_type_that_dropped_code_decides: |x, near, i| { let all = !0; let _narrow: u8 = all; x[(near[i] + all as usize) % 100] };
     of_a_type_that_an_operand_decides: |x, near, i| u8::min({ let all = !0; let _ = x[(near[i] + all as usize) % 100]; all }, 9).into();

@@ -8,7 +8,7 @@ use proc_macro2::Ident;
 use syn::Expr;
 
 use super::tree::{Position, Tree, is_foreign_macro, macro_of};
-use crate::analysis::symbolic::binds;
+use crate::analysis::symbolic::{binds, cast_target};
 use crate::syntax::{assigned, unparenthesized};
 
 /// How much of a part a slice runs.
@@ -282,13 +282,9 @@ fn assignment_of(tree: &Tree, mention: usize) -> Option<usize> {
 fn is_primitive(tree: &Tree, variable: usize) -> bool {
     let variable = &tree.variables[variable];
     let Some(source) = variable.source else { return !variable.is_deferred };
-    let is_counted = tree.parts[source].parent.is_some_and(|parent| tree.is_loop(parent));
     match tree.parts[source].expr.map(unparenthesized) {
-        Some(Expr::Range(_)) => is_counted,
-        Some(Expr::Cast(cast)) => {
-            !tree.parts[source].is_lent
-                && crate::analysis::symbolic::cast_target(&cast.ty).is_some()
-        }
+        Some(Expr::Range(_)) => variable.is_counter,
+        Some(Expr::Cast(cast)) => !tree.parts[source].is_lent && cast_target(&cast.ty).is_some(),
         _ => false,
     }
 }

@@ -12,13 +12,14 @@ use std::collections::{BTreeSet, HashMap};
 pub use marks::Mark;
 use marks::Marks;
 use proc_macro2::Ident;
-use syn::{Expr, ExprForLoop};
+use syn::{Expr, ExprForLoop, ExprRange, RangeLimits};
 pub use tree::macro_of;
 use tree::{Tree, is_foreign_macro};
 
 use super::ir::{Effect, Role};
+use super::symbolic::cast_target;
 use super::{Edit, Node, ParallelLoop};
-use crate::syntax::{Name, assigned, intrinsic, is_arithmetic};
+use crate::syntax::{Name, assigned, intrinsic, is_arithmetic, unparenthesized};
 
 #[derive(Default)]
 pub struct Slice {
@@ -26,6 +27,8 @@ pub struct Slice {
     marks: HashMap<Node, Mark>,
     /// By index, the access that it only goes as far as.
     pub targets: HashMap<Node, usize>,
+    /// By range, the reads whose index is the variable that walks it. It need not go into the loop.
+    pub walks: HashMap<Node, Vec<usize>>,
     /// By statement or branch that it leaves out, the variables whose types must show that they
     /// cannot change there.
     pub probes: HashMap<Node, Vec<Ident>>,
@@ -74,12 +77,46 @@ impl<'a> Slicer<'a> {
     /// The slice that computes the indices of these accesses.
     pub fn up_to(&self, accesses: &[usize]) -> Option<Slice> {
         let (mut marks, mut targets) = (Marks::new(&self.tree), HashMap::new());
+        let mut walks = HashMap::<_, Vec<_>>::new();
         for &access in accesses {
             let index = self.index_of(access)?;
-            marks.reach(self.parts[&access], self.tree.numbers[&index]);
-            targets.insert(index, access);
+            if let Some(range) = self.walked_range(access, index) {
+                let range_part = self.tree.numbers[&range];
+                self.tree.children(range_part).for_each(|bound| marks.reach(range_part, bound));
+                walks.entry(range).or_default().push(access);
+            } else {
+                marks.reach(self.parts[&access], self.tree.numbers[&index]);
+                targets.insert(index, access);
+            }
         }
-        Some(Slice { targets, ..self.finish(marks, &[])? })
+        Some(Slice { targets, walks, ..self.finish(marks, &[])? })
+    }
+
+    /// The `start..end` that the index of a read runs through, as in a row of a sparse matrix.
+    fn walked_range(&self, access: usize, index: Node) -> Option<Node> {
+        let (tree, facts) = (&self.tree, &self.analysed.facts);
+        let variable = match tree.parts[tree.numbers[&index]].expr? {
+            Expr::Cast(cast) if cast_target(&cast.ty) == Some("usize") => &cast.expr,
+            other => other,
+        };
+        let &[(variable, _)] = &tree.parts[tree.numbers[&(variable as Node)]].mentions[..] else {
+            return None;
+        };
+        let variable = Some(&tree.variables[variable]).filter(|it| it.is_counter)?;
+        let source = &tree.parts[variable.source?];
+        let range = unparenthesized(source.expr?);
+        let is_half_open = matches!(
+            range,
+            Expr::Range(ExprRange {
+                start: Some(_),
+                limits: RangeLimits::HalfOpen(_),
+                end: Some(_),
+                ..
+            })
+        );
+        let is_only_read = !facts.is_written(facts.accesses[access].array);
+        let is_in_sight = !source.is_opaque && !facts.has_foreign_macro;
+        (is_half_open && is_only_read && is_in_sight).then_some(range)
     }
 
     /// The slice that runs these stores, and nothing else that can be seen.

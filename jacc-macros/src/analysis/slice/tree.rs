@@ -58,6 +58,8 @@ pub struct Variable {
     pub is_deferred: bool,
     /// Whether it is one of the [`sources`] of a standard iterator.
     pub is_source: bool,
+    /// Whether it holds each item of its source in turn, and nothing else.
+    pub is_counter: bool,
     /// The part that its value comes from.
     pub source: Option<usize>,
     /// The first part that can see it.
@@ -193,12 +195,30 @@ impl<'a> Builder<'a> {
                 is_mutable: binding.mutability.is_some(),
                 is_deferred: false,
                 is_source: false,
+                is_counter: false,
                 source,
                 since: self.tree.parts.len(),
             });
             source.inspect(|&source| self.tree.parts[source].declares.push(number));
         }
         source.inspect(|&source| self.tree.parts[source].is_lent |= lends_mutably(pattern));
+    }
+
+    /// Declares the pattern that takes each of the `items`.
+    fn declare_item(&mut self, pattern: &Pat, items: usize) {
+        self.declare(pattern, Some(items));
+        let pattern = if let Pat::Type(typed) = pattern { &typed.pat } else { pattern };
+        if let Pat::Ident(syn::PatIdent {
+            by_ref: None,
+            mutability: None,
+            subpat: None,
+            ident,
+            ..
+        }) = pattern
+        {
+            self.resolve(&Name::new(ident))
+                .inspect(|&it| self.tree.variables[it].is_counter = true);
+        }
     }
 
     fn mention(&mut self, part: usize, ident: &Ident) {
@@ -298,7 +318,7 @@ impl<'a> Builder<'a> {
                     let items = builder.expr(&map.receiver, Control);
                     let function = builder.part(Some(&map.args[0]), Statement, |builder, _| {
                         builder.scoped(|builder| {
-                            builder.declare(&closure.inputs[0], Some(items));
+                            builder.declare_item(&closure.inputs[0], items);
                             builder.expr(&closure.body, Tail);
                         });
                     });
@@ -346,7 +366,7 @@ impl<'a> Builder<'a> {
             }
             Expr::ForLoop(inner) => self.scoped(|builder| {
                 let values = builder.expr(&inner.expr, Control);
-                builder.declare(&inner.pat, Some(values));
+                builder.declare_item(&inner.pat, values);
                 builder.enter(part, &inner.label, true);
                 builder.block(&inner.body, Statement);
             }),
