@@ -22,4 +22,11 @@ fn wrong_sum(y: &mut [f64], x: &[f32], from: &[usize]) {
     }
 }
 
+#[acc::parallel]
+fn narrow_store(y: &mut [f32], x: &[f32], to: &[u16]) {
+    for i in 0..to.len() {
+        y[to[i] + 1] = x[i];
+    }
+}
+
 fn main() {}

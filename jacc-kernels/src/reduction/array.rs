@@ -88,8 +88,7 @@ impl<Op: AnyOperator + AtomicOperator, T: Copy, const REORDERS: bool> Accumulato
 #[diagnostic::on_unimplemented(
     message = "several iterations may update this element, and for `{Self}` their order matters",
     label = "only integers are accumulated unasked",
-    note = "put `#[acc::atomic]` on the statement, or list the array in a `reduction` clause",
-    note = "if each iteration has elements of its own, declare the array with its type, so that the loop can check that"
+    note = "put `#[acc::atomic]` on the statement, or list the array in a `reduction` clause"
 )]
 pub trait Exact {
     crate::demandable!();

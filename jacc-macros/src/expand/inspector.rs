@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::ExprForLoop;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
+use syn::{Expr, ExprForLoop};
 
 use super::kernel::{self, Rewriter, names};
 use super::parallel::{Code, probe};
@@ -119,7 +119,7 @@ fn kernel(
 fn nodes(nest: &ExprForLoop) -> Vec<Node> {
     struct Nodes(Vec<Node>);
     impl Visit<'_> for Nodes {
-        fn visit_expr(&mut self, expr: &syn::Expr) {
+        fn visit_expr(&mut self, expr: &Expr) {
             self.0.push(expr);
             visit::visit_expr(self, expr);
         }
@@ -136,7 +136,7 @@ pub fn window(Watched { view, window, .. }: &Watched) -> TokenStream {
 }
 
 /// Where in its array's memory the access would go with this `index`.
-pub fn locate(analysed: &ParallelLoop, number: usize, index: &Ident) -> TokenStream {
+pub fn locate(analysed: &ParallelLoop, number: usize, index: &Expr) -> TokenStream {
     let access = &analysed.facts.accesses[number];
     let (indexer, span) = (names::indexer(access.array), access.source.span());
     let method = if access.form == Form::Slice { "locate_slice" } else { "locate_element" };
@@ -148,7 +148,7 @@ pub fn locate(analysed: &ParallelLoop, number: usize, index: &Ident) -> TokenStr
 pub fn note(
     analysed: &ParallelLoop,
     access: usize,
-    index: &Ident,
+    index: &Expr,
     give_up: &TokenStream,
 ) -> TokenStream {
     let watched = analysed.watching(access).expect("it is a target");

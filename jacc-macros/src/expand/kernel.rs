@@ -254,7 +254,7 @@ impl<'a> Rewriter<'a> {
         }
         for store in self.stores {
             if store.index == node {
-                let stand_in = stand_in("__stored_at", expr);
+                let stand_in = stand_in(&hidden("__stored_at"), expr);
                 self.indices.insert(store.access, std::mem::replace(expr, stand_in));
             } else if store.assignment == node {
                 self.guard(store.access, expr);
@@ -284,11 +284,12 @@ impl<'a> Rewriter<'a> {
             unreachable!("it is an assignment")
         };
         let value = closed(right);
-        **right = stand_in("__stored", &value);
-        let index = closed(&self.indices.remove(&access).expect("it is within the assignment"));
         let [stored, at] = ["__stored", "__stored_at"].map(hidden);
+        **right = stand_in(&stored, &value);
+        let index = closed(&self.indices.remove(&access).expect("it is within the assignment"));
         let window = inspector::window(self.analysed.watching(access).expect("it is scattered"));
-        let (element, store) = (inspector::locate(self.analysed, access, &at), closed(assignment));
+        let (element, store) =
+            (inspector::locate(self.analysed, access, &stand_in(&at, &index)), closed(assignment));
         *assignment = Expr::Verbatim(quote!({
             let #stored = #value;
             let #at = #index;
@@ -396,9 +397,9 @@ pub fn closed(expr: &Expr) -> Expr {
 }
 
 /// The variable `name`, spanning what `expr` does, so that an error about it reads the same.
-fn stand_in(name: &str, expr: &Expr) -> Expr {
+pub fn stand_in(name: &Ident, expr: &Expr) -> Expr {
     let spans: Vec<_> = expr.to_token_stream().into_iter().map(|token| token.span()).collect();
-    let (first, last, name) = (spans[0], spans[spans.len() - 1], hidden(name));
+    let (first, last) = (spans[0], spans[spans.len() - 1]);
     let (tuple, field) = (quote_spanned!(first=> (#name,)), syn::Index { index: 0, span: last });
     Expr::Verbatim(quote_spanned!(last=> #tuple.#field))
 }

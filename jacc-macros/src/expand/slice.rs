@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Stmt};
 
-use super::kernel::{Rewriter, closed};
+use super::kernel::{Rewriter, closed, stand_in};
 use super::{hidden, inspector};
 use crate::analysis::{Mark, Node, Slice, macro_of};
 use crate::syntax::directive::attributes_of;
@@ -90,9 +90,9 @@ impl VisitMut for Writer<'_> {
         self.rewriter.as_operand(node, expr);
         if let Some(&access) = self.slice.targets.get(&node) {
             let (index, value) = (self.temporary(), closed(expr));
-            let note = inspector::note(self.rewriter.analysed, access, &index, &self.give_up);
+            *expr = stand_in(&index, &value);
+            let note = inspector::note(self.rewriter.analysed, access, expr, &self.give_up);
             self.ahead.extend(quote!(let #index = #value; #note));
-            *expr = Expr::Verbatim(index.into_token_stream());
         }
         if let Some(accesses) = self.slice.walks.get(&node) {
             let (range, value, analysed) = (self.temporary(), closed(expr), self.rewriter.analysed);

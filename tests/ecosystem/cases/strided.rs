@@ -105,3 +105,22 @@ fn iterators_over_several_axes() -> (Vec<f64>, f64) {
     }
     (all(&a), sum)
 }
+
+#[conform]
+fn gathers_and_scatters_in_views() -> (Vec<f64>, Vec<f64>) {
+    let (source, mut target, mut sums) = (grid(24, 6), grid(48, 6), vec![0.0; 24]);
+    let (from, line) = (source.slice(s![..;-1, ..]), source.slice(s![..;-1, 2]));
+    let starts: Vec<usize> = (0..=24).map(|i| i * i / 24).collect();
+    for step in [1, 7] {
+        let (to, mut view) =
+            (Vec::from_iter((0..24).map(|i| i * step % 24)), target.slice_mut(s![..;2, ..]));
+        #[acc::parallel]
+        for i in 0..24 {
+            view[[to[i], 3]] = from[(to[i] / 2, 1)];
+            for k in starts[i]..starts[i + 1] {
+                sums[i] += line[k];
+            }
+        }
+    }
+    (all(&target), sums)
+}
