@@ -271,14 +271,16 @@ impl Engine {
         job: &Job,
         plan: &Plan,
     ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
-        let mut all = Ok(Vec::new());
-        for (device, kernels) in plan.kernels.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+        let busy = || plan.kernels.iter().enumerate().filter(|(_, kernels)| !kernels.is_empty());
+        for (device, kernels) in busy() {
             self.counters.devices[device].kernel_launches.add(1);
-            if let Some(timeline) = &mut self.timeline
-                && (job.kernel.result_size() > 0 || job.can_fail())
-            {
-                timeline.finish(device);
-            }
+            self.devices.request_results(device, job, kernels.len())?;
+        }
+        if let Some(timeline) = self.timeline.as_mut().filter(|_| job.waits()) {
+            timeline.gather(busy().map(|(device, _)| device), job.kernel.result_size() > 0);
+        }
+        let mut all = Ok(Vec::new());
+        for (device, kernels) in busy() {
             match (&mut all, self.devices.finish(device, job, kernels.len())?) {
                 (Ok(all), Ok(own)) => {
                     all.extend(

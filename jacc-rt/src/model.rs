@@ -7,7 +7,7 @@ use crate::machine::{Machine, Rates};
 use crate::plan::{Command, Launch, Queue};
 
 const RATES: Rates = Rates::NOMINAL;
-/// The host's time to record an event or to queue a wait, in seconds. It is assumed.
+/// The host's time to record an event, to queue a wait or to find a queue idle, in seconds. It is assumed.
 const EVENT: f64 = 0.5e-6;
 
 /// All times are in seconds from the start.
@@ -37,9 +37,16 @@ impl Timeline {
         self.host = self.end();
     }
 
-    /// Lets the host read a kernel's results.
-    pub fn finish(&mut self, device: usize) {
-        self.host = self.host.max(self.idle[Queue::main(device).number()]) + RATES.host.latency;
+    /// Lets the host read how a launch has ended on `devices`. One that `reduces` takes another kernel.
+    pub fn gather(&mut self, devices: impl Iterator<Item = usize> + Clone, reduces: bool) {
+        let combining = if reduces { RATES.launch } else { 0.0 };
+        for idle in devices.clone().map(|device| Queue::main(device).number()) {
+            self.host += combining + RATES.launch;
+            self.idle[idle] = (self.idle[idle] + combining).max(self.host) + RATES.host.latency;
+        }
+        for device in devices {
+            self.host = self.host.max(self.idle[Queue::main(device).number()]) + EVENT;
+        }
     }
 
     /// `word_size` gives that of each of the plan's arrays.
@@ -61,8 +68,10 @@ impl Timeline {
                 start(RATES.launch) + RATES.launch.max(*bytes as f64 / bandwidth)
             }
             Command::Copy { from, to, part, .. } => {
-                let (calls, bytes) =
-                    (part.calls(), part.count() as f64 * word_size(from.array()) as f64);
+                let (calls, bytes) = (
+                    part.sliced().0.rows().count(),
+                    part.count() as f64 * word_size(from.array()) as f64,
+                );
                 match from.device().zip(to.device()) {
                     None => {
                         self.host = start(0.0) + RATES.host.seconds(calls, bytes);

@@ -82,7 +82,7 @@ impl<'a> Estimator<'a> {
         let Placement::Devices(count) = placement else { return kernel };
         let issuing = count as f64 * self.rates.launch;
         match self.demand.waits {
-            true => issuing + kernel + self.rates.host.seconds(count, 0.0),
+            true => 2.0 * issuing + kernel + self.rates.host.latency,
             false => issuing.max(kernel),
         }
     }

@@ -26,13 +26,43 @@ pub enum DeviceError {
     Driver(String),
 }
 
-/// One end of a copy: evenly spaced rows on a device, or on the host for `None`.
+/// One end of a copy: evenly spaced slices of evenly spaced rows on a device, or on the host for `None`.
 #[derive(Clone, Copy)]
 pub struct Strip {
     pub device: Option<usize>,
     /// That of the first row.
     pub address: *mut u8,
     pub pitch: usize,
+    pub slice_pitch: usize,
+}
+
+/// What a copy moves: `slices` of `rows` of `width` bytes.
+#[derive(Clone, Copy)]
+pub struct Volume {
+    pub width: usize,
+    pub rows: usize,
+    pub slices: usize,
+}
+
+impl Strip {
+    /// Consecutive bytes.
+    pub fn flat(device: Option<usize>, address: *mut u8) -> Self {
+        Strip { device, address, pitch: 0, slice_pitch: 0 }
+    }
+
+    /// The same, from one of its rows on.
+    pub fn from_row(self, slice: usize, row: usize) -> Self {
+        Strip {
+            address: self.address.wrapping_add(slice * self.slice_pitch + row * self.pitch),
+            ..self
+        }
+    }
+}
+
+impl Volume {
+    pub fn flat(width: usize) -> Self {
+        Volume { width, rows: 1, slices: 1 }
+    }
 }
 
 /// A view of an array in a device's memory.
@@ -62,9 +92,9 @@ impl<'a> Job<'a> {
         [self.kernel].into_iter().chain(self.second)
     }
 
-    /// Whether the host must wait to learn that the job has not failed.
-    pub fn can_fail(&self) -> bool {
-        self.codes().any(|code| code.can_fail(self.nest.in_bounds))
+    /// Whether the host must wait for it, because it has results or can fail.
+    pub fn waits(&self) -> bool {
+        self.kernel.result_size() > 0 || self.codes().any(|code| code.can_fail(self.nest.in_bounds))
     }
 
     /// The code of each form of its kernels.
@@ -149,7 +179,7 @@ pub trait Devices: Send {
     /// `allocate` must have given this buffer, and only work already on its device's queue may use it.
     unsafe fn free(&mut self, device: usize, address: *mut u8, bytes: usize);
 
-    /// Queues a copy of `count` rows of `width` bytes on the receiving device. One to or from the
+    /// Queues a copy on the receiving device. One to or from the
     /// host is over on return.
     ///
     /// # Safety
@@ -159,8 +189,7 @@ pub trait Devices: Send {
         &mut self,
         from: Strip,
         to: Strip,
-        width: usize,
-        count: usize,
+        volume: Volume,
         lane: Lane,
     ) -> Result<(), DeviceError>;
 
@@ -183,7 +212,15 @@ pub trait Devices: Send {
         views: &[DeviceView],
     ) -> Result<(), DeviceError>;
 
-    /// The results of the device's latest `tasks`, by slot. Waits only if the job has results or can fail.
+    /// Starts to send the host the results of the device's latest `tasks`, if the job [waits](Job::waits).
+    fn request_results(
+        &mut self,
+        device: usize,
+        job: &Job,
+        tasks: usize,
+    ) -> Result<(), DeviceError>;
+
+    /// Those results, by slot.
     fn finish(
         &mut self,
         device: usize,

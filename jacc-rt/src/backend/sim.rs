@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use jacc_kernels::RawView;
 
-use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Outcome, Strip, cpu};
+use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Outcome, Strip, Volume, cpu};
 use crate::erased::Results;
 use crate::machine::Specification;
 use crate::memory::Memory;
@@ -109,12 +109,14 @@ impl Devices for Simulator {
         &mut self,
         from: Strip,
         to: Strip,
-        width: usize,
-        count: usize,
+        volume: Volume,
         _: Lane,
     ) -> Result<(), DeviceError> {
-        // SAFETY: the caller vouches for both ends, which are different buffers.
-        unsafe { copy_rows((from.address, from.pitch), (to.address, to.pitch), width, count) };
+        for slice in 0..volume.slices {
+            let [from, to] = [from, to].map(|end| (end.from_row(slice, 0).address, end.pitch));
+            // SAFETY: the caller vouches for both ends, which are different buffers.
+            unsafe { copy_rows(from, to, volume.width, volume.rows) };
+        }
         Ok(())
     }
 
@@ -157,6 +159,10 @@ impl Devices for Simulator {
             // SAFETY: as above.
             unsafe { copy_rows((memory.address(), period), (address, width), width, rows) };
         }
+        Ok(())
+    }
+
+    fn request_results(&mut self, _: usize, _: &Job, _: usize) -> Result<(), DeviceError> {
         Ok(())
     }
 

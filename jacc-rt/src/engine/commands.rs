@@ -6,11 +6,11 @@ use std::time::Instant;
 use jacc_kernels::RawView;
 
 use super::{ArrayId, Engine, ViewFacts};
-use crate::backend::{DeviceError, DeviceView, Job, Strip};
+use crate::backend::{DeviceError, DeviceView, Job, Strip, Volume};
 use crate::memory::BUFFER_ALIGN;
 use crate::packing::Packed;
 use crate::plan::{Buffer, Command, Lane, Launch, Place};
-use crate::sets::Rows;
+use crate::sets::{Rows, Step};
 
 impl Engine {
     /// The allocations must have been made. Only a loop's plan has launches, and needs `job`.
@@ -35,7 +35,10 @@ impl Engine {
                 }
                 Command::Copy { from, to, part, lane } => {
                     let id = arrays[from.array()];
-                    part.rows().try_for_each(|rows| self.copy(id, from, to, rows, *lane))?;
+                    let (first, slices) = part.sliced();
+                    first
+                        .rows()
+                        .try_for_each(|rows| self.copy(id, [from, to], rows, slices, *lane))?;
                 }
                 Command::Signal(queue) => self.devices.signal(*queue)?,
                 Command::Wait { queue, on } => self.devices.wait(*queue, *on)?,
@@ -59,40 +62,59 @@ impl Engine {
     fn copy(
         &mut self,
         id: ArrayId,
-        from: &Place,
-        to: &Place,
+        ends: [&Place; 2],
         rows: Rows,
+        slices: Step,
         lane: Lane,
     ) -> Result<(), DeviceError> {
         let resident = &self.residents[&id];
         let word_size = resident.host.word_size;
         let strip = |place: &Place| {
-            let (address, Rows { start, pitch, .. }) = match place {
-                Place::Host { .. } => (resident.host.address, rows),
-                Place::Device(buffer) => (resident.address_of(buffer), buffer.frame.locate(rows)?),
+            let (address, Rows { start, pitch, .. }, slice_pitch) = match place {
+                Place::Host { .. } => (resident.host.address, rows, slices.stride),
+                Place::Device(buffer @ Buffer { frame, .. }) => (
+                    resident.address_of(buffer),
+                    frame.locate(rows)?,
+                    frame.distance(slices.stride)?,
+                ),
             };
-            let address = address.wrapping_add(start * word_size);
-            Some(Strip { device: place.device(), address, pitch: pitch * word_size })
+            let [start, pitch, slice_pitch] =
+                [start, pitch, slice_pitch as usize].map(|words| words * word_size);
+            Some(Strip {
+                device: place.device(),
+                address: address.wrapping_add(start),
+                pitch,
+                slice_pitch,
+            })
         };
-        let Some((source, target)) = strip(from).zip(strip(to)) else {
-            return rows.singly().try_for_each(|row| self.copy(id, from, to, row, lane));
+        let [Some(from), Some(to)] = ends.map(strip) else {
+            let one = Step { stride: 0, count: 1 };
+            let slice =
+                |slice| Rows { start: rows.start + (slice * slices.stride) as usize, ..rows };
+            return match slices.count {
+                1 => rows.singly().try_for_each(|row| self.copy(id, ends, row, one, lane)),
+                count => (0..count).try_for_each(|at| self.copy(id, ends, slice(at), one, lane)),
+            };
         };
-        let width = rows.width * word_size;
-        match (source.device, target.device) {
-            (None, _) => self.counters.host_to_device_bytes.add(width * rows.count),
-            (_, None) => self.counters.device_to_host_bytes.add(width * rows.count),
-            (from, to) if from != to => {
-                self.counters.device_to_device_bytes.add(width * rows.count)
-            }
+        let volume = Volume {
+            width: rows.width * word_size,
+            rows: rows.count,
+            slices: slices.count as usize,
+        };
+        let bytes = volume.width * volume.rows * volume.slices;
+        match (from.device, to.device) {
+            (None, _) => self.counters.host_to_device_bytes.add(bytes),
+            (_, None) => self.counters.device_to_host_bytes.add(bytes),
+            (from, to) if from != to => self.counters.device_to_device_bytes.add(bytes),
             _ => {}
         }
         self.counters.copies.add(1);
-        let is_between_devices = source.device.is_some() && target.device.is_some();
+        let is_between_devices = from.device.is_some() && to.device.is_some();
         let traffic = if is_between_devices { &mut self.meter.peer } else { &mut self.meter.host };
-        traffic.add((width * rows.count) as u64);
+        traffic.add(bytes as u64);
         // SAFETY: a plan copies within the windows that it names, and orders each copy after what
         // writes its source. It writes the host only where the host is stale.
-        unsafe { self.devices.copy(source, target, width, rows.count, lane) }
+        unsafe { self.devices.copy(from, to, volume, lane) }
     }
 
     fn launch(

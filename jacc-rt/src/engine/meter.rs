@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Engine;
-use crate::backend::{DeviceError, Strip};
+use crate::backend::{DeviceError, Strip, Volume};
 use crate::machine::{Link, Rates};
 use crate::plan::Lane;
 
@@ -38,11 +38,13 @@ impl Engine {
     pub fn measure_rates(&mut self) -> Result<Rates, DeviceError> {
         let last = self.machine.devices.len() - 1;
         let mut host = vec![1u8; PROBE_BYTES];
-        let strip = |device, address| Strip { device, address, pitch: PROBE_BYTES };
         let first = self.devices.allocate(0, PROBE_BYTES)?;
         let rates = self.devices.allocate(last, PROBE_BYTES).and_then(|other| {
-            let [host, first, second] =
-                [strip(None, host.as_mut_ptr()), strip(Some(0), first), strip(Some(last), other)];
+            let [host, first, second] = [
+                Strip::flat(None, host.as_mut_ptr()),
+                Strip::flat(Some(0), first),
+                Strip::flat(Some(last), other),
+            ];
             // SAFETY: each end has room for the probe, and nothing else knows of it.
             let links = unsafe {
                 self.time_link(host, first)
@@ -63,7 +65,7 @@ impl Engine {
                 self.devices.synchronize()?;
                 let start = Instant::now();
                 // SAFETY: the caller vouches for both ends.
-                unsafe { self.devices.copy(from, to, bytes, 1, Lane::Main) }?;
+                unsafe { self.devices.copy(from, to, Volume::flat(bytes), Lane::Main) }?;
                 if from.device.is_some() {
                     self.devices.synchronize()?;
                 }

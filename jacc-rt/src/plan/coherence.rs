@@ -1,7 +1,7 @@
 //! Which parts of an array are current where.
 
 use super::zone::Zone;
-use crate::sets::{Frame, IndexSet};
+use crate::sets::{Frame, IndexSet, Span, overlap};
 
 /// The state of one array. Each element is current on the host or in at least one window.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +55,27 @@ impl Coherence {
 
     pub fn windows_on(&self, device: usize) -> impl Iterator<Item = (usize, &Window)> {
         self.windows.iter().enumerate().filter(move |(_, window)| window.device == device)
+    }
+
+    /// The packed window on `device` with room for the `touched` elements, or the flat one with room
+    /// for their `span`. Of several, it is the one that has most of them.
+    pub fn window_for(
+        &self,
+        device: usize,
+        touched: &IndexSet,
+        span: &Span,
+        packed: bool,
+    ) -> Option<usize> {
+        let has_room = |frame: &Frame| match frame.packing {
+            None => !packed && overlap(&frame.span, span) == *span,
+            Some(_) => {
+                packed && !touched.is_empty() && frame.share_of(touched).count() == touched.count()
+            }
+        };
+        let windows = self.windows_on(device).filter(|(_, window)| has_room(&window.frame));
+        windows
+            .max_by_key(|(_, window)| window.current.intersection(touched).count())
+            .map(|(position, _)| position)
     }
 
     /// Those of `elements` that are current in no window on `device`.

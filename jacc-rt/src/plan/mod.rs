@@ -174,6 +174,7 @@ impl Subject<'_> {
         let launches = tasks.iter().enumerate().map(pending).collect();
         let mut commands = preparation.allocations;
         commands.extend(order::sequence(preparation.copies, launches));
+        commands.extend(preparation.frees);
         let lost = |(it, before): (&Supply, &Arc<Coherence>)| {
             before.bytes(&before.host) - before.bytes(&it.after.host)
         };

@@ -2,7 +2,7 @@
 
 use super::order::sequence;
 use super::transfer::Transfers;
-use super::windows::Windows;
+use super::windows::{MayPack, Windows, grouped};
 use super::{Coherence, Command};
 use crate::machine::Machine;
 use crate::sets::{IndexSet, Span, span_len};
@@ -42,16 +42,17 @@ pub fn plan_upload(
     let (mut commands, mut copies) = (Vec::new(), Vec::new());
     let mut state = before.clone();
     for (device, share) in shares.iter().enumerate() {
-        let spans = share.spans().map(|(span, _)| span).collect();
-        Windows {
+        let mut windows = Windows {
             state: &mut state,
             array: 0,
             device,
             machine,
             slabs: &[],
             commands: &mut commands,
+        };
+        for group in grouped(share.spans().map(|(span, _)| span).collect(), 1) {
+            windows.provide(&share.clipped(&group.span), &group, MayPack::Never);
         }
-        .provide(share, spans, None);
     }
     let mut transfers =
         Transfers { array: 0, sources: &state, may_fill_gaps: true, commands: &mut copies };

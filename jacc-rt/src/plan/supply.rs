@@ -1,12 +1,15 @@
 //! Gives a launch's tasks what they need of one array: room, and current values.
 
+use std::collections::BTreeMap;
+
 use super::command::{Buffer, Command};
 use super::transfer::{Delivery, Transfers};
-use super::windows::{self, Windows};
-use super::{Coherence, Subject, Task};
-use crate::sets::{IndexSet, Span, hull, span_len};
+use super::windows::{MayPack, Windows, grouped};
+use super::{Coherence, Subject, Task, Window};
+use crate::sets::{Frame, IndexSet, Span, overlap, span_len};
 
 /// What one task does to the array.
+#[derive(Default)]
 pub struct Use {
     pub needs: IndexSet,
     pub writes: IndexSet,
@@ -17,17 +20,18 @@ pub struct Supply {
     pub after: Coherence,
     /// See [`Plan::unfetched`](super::Plan::unfetched).
     pub unfetched: IndexSet,
-    /// By device, the packed window that it uses.
-    packed: Vec<Option<usize>>,
-    /// The copies between devices.
-    exchanges: Vec<Delivery>,
+    /// By device, the spans that it uses, each with its buffer.
+    frames: Vec<Vec<(Span, Frame)>>,
+    /// The copies between devices, each with its sender and its receiver.
+    exchanges: Vec<(usize, usize, IndexSet)>,
 }
 
-/// The commands that come before a plan's launches.
+/// The commands that come around a plan's launches.
 #[derive(Default)]
 pub struct Preparation {
     pub allocations: Vec<Command>,
     pub copies: Vec<Command>,
+    pub frees: Vec<Command>,
 }
 
 impl Subject<'_> {
@@ -54,47 +58,75 @@ impl Subject<'_> {
             .collect();
 
         let slabs = self.slabs_of(array);
-        let spans: Vec<_> =
-            (0..devices).map(|device| self.spans(array, device, tasks, &slabs)).collect();
-        let users = spans.iter().filter(|spans| !spans.is_empty()).count() as i64;
-        let all = spans.iter().flatten().cloned().reduce(|a, b| hull(&a, &b)).unwrap_or_default();
-        let fair = (self.binding.freedom.packs && users > 0).then(|| span_len(&all) / users);
-        let mut frames = Vec::new();
-        for (device, (spans, it)) in spans.into_iter().zip(&uses).enumerate() {
+        let groups = |device| grouped(self.spans(array, device, tasks, &slabs), 0);
+        let groups: Vec<_> = (0..devices).map(groups).collect();
+        // Each with its device, what it touches, and whether its window is packed.
+        let mut provided = Vec::new();
+        for (device, (own, it)) in groups.iter().zip(&uses).enumerate() {
             let (machine, commands) = (self.machine, &mut preparation.allocations);
-            let touched = it.needs.union(&it.writes);
             let mut windows =
                 Windows { state: &mut state, array, device, machine, slabs: &slabs, commands };
-            frames.push(windows.provide(&touched, spans, fair.filter(|_| !touched.is_empty())));
+            for group in own {
+                let all = groups
+                    .iter()
+                    .flatten()
+                    .map(|other| span_len(&overlap(&other.span, &group.span)));
+                let may_pack = match self.binding.freedom.packs {
+                    false => MayPack::Never,
+                    true if all.sum::<i64>() > span_len(&group.span) * 7 / 4 => MayPack::Yes,
+                    true => MayPack::LikeItsNeighbours,
+                };
+                let touched = it.needs.union(&it.writes).clipped(&group.span);
+                let is_packed = windows.provide(&touched, group, may_pack);
+                provided.push((device, &group.span, touched, is_packed));
+            }
         }
-        let position = |(device, frame): (usize, Option<_>)| {
-            let (position, _) =
-                state.windows_on(device).find(|(_, it)| Some(&it.frame) == frame.as_ref())?;
-            Some(position)
-        };
-        let packed: Vec<_> = frames.into_iter().enumerate().map(position).collect();
 
-        let in_use = state.windows.iter().enumerate().filter(|(position, window)| {
-            packed[window.device]
-                .map_or(window.frame.packing.is_none(), |packed| packed == *position)
-        });
+        let mut frames = vec![Vec::new(); devices];
+        let mut by_window: BTreeMap<usize, Use> = BTreeMap::new();
+        for (device, span, touched, is_packed) in provided {
+            let window =
+                state.window_for(device, &touched, span, is_packed).expect("it has been provided");
+            frames[device].push((span.clone(), state.windows[window].frame.clone()));
+            let Use { needs, writes } = by_window.entry(window).or_default();
+            *needs = needs.union(&uses[device].needs.clipped(span));
+            *writes = writes.union(&uses[device].writes.clipped(span));
+        }
         let commands = &mut preparation.copies;
         let mut transfers = Transfers { array, sources: &state, may_fill_gaps: true, commands };
-        let (mut deliveries, mut writes) = (Vec::new(), Vec::new());
-        for (position, window) in in_use {
-            let Use { needs, writes: written } = &uses[window.device];
-            deliveries.extend(transfers.fetch(Some(position), &window.frame.share_of(needs)));
-            writes.push((Some(position), window.frame.share_of(written)));
-        }
+        let fetch = |(&window, it): (&usize, &Use)| transfers.fetch(Some(window), &it.needs);
+        let deliveries: Vec<_> = by_window.iter().flat_map(fetch).collect();
         state.record_deliveries(&deliveries);
         let mut unfetched = IndexSet::default();
-        for (window, written) in writes {
-            unfetched = unfetched.union(&written.difference(state.current(window)));
-            state.record_write(window, &written);
+        for (&window, Use { writes, .. }) in &by_window {
+            unfetched = unfetched.union(&writes.difference(state.current(Some(window))));
+            state.record_write(Some(window), writes);
         }
         let device = |holder: Option<usize>| holder.map(|window| state.windows[window].device);
-        deliveries.retain(|it| it.from.is_some() && device(it.from) != device(it.to));
-        Supply { after: state, unfetched, packed, exchanges: deliveries }
+        let ends = |Delivery { from, to, elements }| Some((device(from)?, device(to)?, elements));
+        let exchanges =
+            deliveries.into_iter().filter_map(ends).filter(|(from, to, _)| from != to).collect();
+
+        // After a change of direction, the old layout may never be used again. A window on the whole
+        // array may be other code's buffer.
+        let is_abandoned = |window: &mut Window| {
+            let has_other_kind = |(span, frame): &(Span, Frame)| {
+                frame.packing.is_some() != window.frame.packing.is_some()
+                    && frame.len() > window.frame.len() / 2
+                    && !overlap(span, &window.frame.span).is_empty()
+            };
+            window.current.is_empty()
+                && window.frame.len() < before.len
+                && frames[window.device].iter().any(has_other_kind)
+                && frames[window.device].iter().all(|(_, frame)| *frame != window.frame)
+        };
+        let abandoned = state.windows.extract_if(.., is_abandoned);
+        preparation
+            .frees
+            .extend(abandoned.map(|Window { device, frame, .. }| {
+                Command::Free(Buffer { array, device, frame })
+            }));
+        Supply { after: state, unfetched, frames, exchanges }
     }
 
     /// How many words of the array a step of each collapsed loop is likely to pass.
@@ -115,7 +147,7 @@ impl Subject<'_> {
         let spans = |(view, _): (usize, _)| {
             let own = tasks.iter().filter(|task| task.device == device);
             let spans = own.filter_map(|task| task.footprint.reach[view].clone()).collect();
-            windows::merged(spans, gap).into_iter().map(|(span, _)| span)
+            grouped(spans, gap).into_iter().map(|group| group.span)
         };
         views.flat_map(spans).collect()
     }
@@ -124,25 +156,18 @@ impl Subject<'_> {
 impl Supply {
     /// The buffer in which a view finds the elements that it reaches.
     pub fn buffer(&self, array: usize, device: usize, reach: &Span) -> Buffer {
-        let flat = || {
-            let mut frames = self.after.windows_on(device).map(|(_, window)| &window.frame);
-            frames.find(|it| {
-                it.packing.is_none() && it.span.start <= reach.start && reach.end <= it.span.end
-            })
-        };
-        let frame =
-            self.packed[device].map(|window| &self.after.windows[window].frame).or_else(flat);
-        Buffer { array, device, frame: frame.expect("each view is covered").clone() }
+        let (_, frame) = self.frames[device]
+            .iter()
+            .find(|(span, _)| span.contains(&reach.start))
+            .expect("each view has a group");
+        Buffer { array, device, frame: frame.clone() }
     }
 
     /// See [`Pending::is_late`](super::order::Pending).
     pub fn holds_up(&self, device: usize, Use { needs, writes }: &Use) -> bool {
-        self.exchanges.iter().any(|Delivery { from, to, elements }| {
-            let is_here = |end: &Option<usize>| {
-                end.is_some_and(|end| self.after.windows[end].device == device)
-            };
+        self.exchanges.iter().any(|(from, to, elements)| {
             let meets = |set: &IndexSet| !set.intersection(elements).is_empty();
-            (is_here(to) && meets(needs)) || ((is_here(to) || is_here(from)) && meets(writes))
+            (*to == device && meets(needs)) || ([*from, *to].contains(&device) && meets(writes))
         })
     }
 }

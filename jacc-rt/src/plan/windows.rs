@@ -7,6 +7,9 @@ use crate::machine::Machine;
 use crate::packing;
 use crate::sets::{Frame, IndexSet, Packing, Span, hull, overlap, span_len};
 
+/// A shorter stride is taken for that of a struct's fields, and not of a grid's rows.
+const LEAST_SLAB: i64 = 16;
+
 /// One device's windows on one array, as a launch finds them.
 pub struct Windows<'a> {
     pub state: &'a mut Coherence,
@@ -18,48 +21,47 @@ pub struct Windows<'a> {
     pub commands: &'a mut Vec<Command>,
 }
 
+/// Spans that overlap, and so must lie in one window.
+pub struct Group {
+    pub span: Span,
+    pub parts: Vec<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MayPack {
+    /// The kernel cannot use a packed window.
+    Never,
+    /// Other devices work on the gaps between the elements.
+    Yes,
+    /// Only where the device has a packed window already.
+    LikeItsNeighbours,
+}
+
 impl Windows<'_> {
-    /// Makes room for the `touched` elements, so that each of `spans` finds its own in one window.
-    /// Returns that window if they all do, and it is packed.
-    ///
-    /// `fair` is the length that the spans would have if the devices had a slab each. It is `None`
-    /// for a kernel that cannot use a packed window.
-    pub fn provide(
-        &mut self,
-        touched: &IndexSet,
-        spans: Vec<Span>,
-        fair: Option<i64>,
-    ) -> Option<Frame> {
+    /// Makes one window hold the `touched` elements, which `group` spans. Returns whether it is packed.
+    pub fn provide(&mut self, touched: &IndexSet, group: &Group, may_pack: MayPack) -> bool {
         let flat = self.flat_spans();
-        let has_flat = spans.iter().all(|span| containing(&flat, span).is_some());
-        let holds_all = |window: &&Window| {
-            window.frame.packing.is_some()
-                && window.frame.share_of(touched).count() == touched.count()
+        let held = |packed| {
+            let window = self.state.window_for(self.device, touched, &group.span, packed)?;
+            Some(self.state.windows[window].current.intersection(touched).count())
         };
-        let packed = fair.and_then(|_| self.own().find(holds_all));
-        if let Some(packed) = packed {
-            let held = |window: &Window| window.current.intersection(touched).count();
-            let flat = self.own().filter(|window| window.frame.packing.is_none());
-            return (!has_flat || held(packed) > flat.map(held).sum())
-                .then(|| packed.frame.clone());
+        match (held(false), (may_pack != MayPack::Never).then(|| held(true)).flatten()) {
+            (None, None) => {}
+            (flat, packed) => return packed > flat,
         }
-        if has_flat {
-            return None;
-        }
-        let spans = self.with_margins(spans, &flat);
-        let length: i64 = spans.iter().map(span_len).sum();
-        let is_spread = fair.is_some_and(|fair| length > fair + fair / 2);
-        let packed = is_spread.then(|| self.packed_frame(touched)).flatten();
-        let packed = packed.filter(|frame| frame.len() < length - length / 4);
-        match &packed {
-            Some(frame) => self.open(frame.clone()),
-            None => {
-                let wanted = merged(spans.into_iter().chain(flat.iter().cloned()).collect(), 0);
-                let new = wanted.into_iter().filter(|(span, _)| !flat.contains(span));
-                new.for_each(|(span, _)| self.open(span.into()));
-            }
-        }
-        packed
+        let span = self.with_margins(group, &flat);
+        let is_near_packed = |it: &Window| {
+            it.frame.packing.is_some() && !overlap(&it.frame.span, &group.span).is_empty()
+        };
+        let packs = may_pack == MayPack::Yes
+            || (may_pack == MayPack::LikeItsNeighbours && self.own().any(is_near_packed));
+        let packed = packs.then(|| self.packed_frame(touched, span_len(&span))).flatten();
+        let is_packed = packed.is_some();
+        self.open(packed.unwrap_or_else(|| {
+            let met = flat.iter().filter(|window| !overlap(window, &span).is_empty());
+            met.fold(span.clone(), |all, window| hull(&all, window)).into()
+        }));
+        is_packed
     }
 
     fn own(&self) -> impl Iterator<Item = &Window> {
@@ -92,37 +94,37 @@ impl Windows<'_> {
         self.state.windows.push(Window { device, frame, current });
     }
 
-    /// Spans that hold those which no window in `flat` does, with room for what later loops are
-    /// likely to want, since growing holds two copies at once.
-    fn with_margins(&self, spans: Vec<Span>, flat: &[Span]) -> Vec<Span> {
+    /// The group's span, with room for what later loops are likely to want, since growing holds two
+    /// copies at once. `flat` are the windows that there are.
+    fn with_margins(&self, Group { span: needed, parts }: &Group, flat: &[Span]) -> Span {
+        let len = self.state.len;
+        if span_len(needed) >= len - len / 4 {
+            return 0..len;
+        }
+        // The other parts are the halos of the one in the middle.
+        let longest = parts.iter().map(span_len).max().unwrap_or(0);
+        let long: Vec<_> =
+            parts.iter().filter(|part| span_len(part) >= longest - longest / 8).collect();
+        let core = long[long.len() / 2];
+        let margin = self.margin(span_len(core));
+        let span = hull(needed, &(core.start - margin..core.end + margin));
         // Whole granules bound the number of windows, and keep rows as aligned as on the host.
-        let share = self.state.len / self.machine.devices.len() as i64;
+        let share = len / self.machine.devices.len() as i64;
         let granule = 1 << (share / if self.is_scarce(share) { 256 } else { 64 }).max(1).ilog2();
-        let widened = |(needed, mut parts): (Span, Vec<Span>)| {
-            if parts.iter().all(|part| containing(flat, part).is_some()) {
-                return None;
-            }
-            // The others are the halos of the one in the middle.
-            let longest = parts.iter().map(span_len).max().unwrap_or(0);
-            parts.retain(|part| span_len(part) >= longest - longest / 8);
-            let core = &parts[parts.len() / 2];
-            let margin = self.margin(span_len(core));
-            let span = hull(&needed, &(core.start - margin..core.end + margin));
-            let end = (span.end + granule - 1) / granule * granule;
-            // A margin is no reason to move a window.
-            let below = flat.iter().map(|it| it.end).filter(|&end| end <= needed.start).max();
-            let above = flat.iter().map(|it| it.start).filter(|&start| start >= needed.end).min();
-            let room = below.unwrap_or(0)..above.unwrap_or(self.state.len);
-            Some(overlap(&(span.start / granule * granule..end), &room))
-        };
-        merged(spans, 0).into_iter().filter_map(widened).collect()
+        let end = (span.end + granule - 1) / granule * granule;
+        // A margin is no reason to move a window.
+        let below = flat.iter().map(|it| it.end).filter(|&end| end <= needed.start).max();
+        let above = flat.iter().map(|it| it.start).filter(|&start| start >= needed.end).min();
+        overlap(&(span.start / granule * granule..end), &(below.unwrap_or(0)..above.unwrap_or(len)))
     }
 
-    /// What to leave free on each side of `len` words.
+    /// What to leave free on each side of `len` words: a row or plane, or else a guess at one.
     fn margin(&self, len: i64) -> i64 {
-        let (slabs, fraction) = if self.is_scarce(len) { (16, 32) } else { (8, 12) };
-        let slab = self.slabs.iter().copied().filter(|&slab| slab <= len / slabs).max();
-        slab.unwrap_or(0).max(len / fraction)
+        let is_scarce = self.is_scarce(len);
+        let most = len / if is_scarce { 16 } else { 8 };
+        let is_flat = self.slabs.iter().all(|&slab| slab < LEAST_SLAB);
+        let slab = self.slabs.iter().copied().filter(|&slab| slab <= most).max();
+        slab.unwrap_or(0).max(len / if is_flat && !is_scarce { 12 } else { 32 })
     }
 
     /// Whether a few dozen arrays with `len` words on this device would fill it.
@@ -130,15 +132,25 @@ impl Windows<'_> {
         len as usize * self.state.word_size > self.machine.devices[self.device].memory / 64
     }
 
-    /// A frame for `touched`, and for the packed windows that have some of it.
-    fn packed_frame(&self, touched: &IndexSet) -> Option<Frame> {
+    /// A frame for `touched`, and for the packed windows that have some of it, if that is much
+    /// smaller than a flat one of `flat_len` words.
+    fn packed_frame(&self, touched: &IndexSet, flat_len: i64) -> Option<Frame> {
         let Frame { span, packing } = Frame::packed_around(touched)?;
         let Packing { period, width } = packing?;
-        let rows = if span_len(&span) / period >= 8 { period } else { 0 };
+        let rows = (span_len(&span) / period / 16).min(2) * period;
         let columns = self.margin(width).min((period - width) / 4);
-        let start = span.start - columns - if span.start >= rows { rows } else { 0 };
-        let end = span.end + columns + if span.end + rows <= self.state.len { rows } else { 0 };
-        let packing = Some(Packing { period, width: width + 2 * columns });
+        // Whole rows in each plane let a block of them move in one copy.
+        let row = self
+            .slabs
+            .iter()
+            .copied()
+            .filter(|&row| 0 < row && row < width && period % row == 0)
+            .max();
+        let wide = ((width + 2 * columns) as u64).next_multiple_of(row.unwrap_or(1) as u64) as i64;
+        let start = span.start - columns - rows.min(span.start.max(0) / period * period);
+        let below = rows.min((self.state.len - span.end).max(0) / period * period);
+        let end = span.end - width - columns + wide + below;
+        let packing = (wide < period).then_some(Packing { period, width: wide });
         let mut members = Frame { span: start..end, packing }.members();
         for Window { frame, .. } in self.own() {
             let is_alike = frame.packing.is_some_and(|packing| packing.period == period);
@@ -146,28 +158,24 @@ impl Windows<'_> {
                 members = members.union(&frame.members());
             }
         }
-        Frame::with_period(&members, period)
-            .filter(|frame| packing::suits(frame, self.state.word_size))
+        let frame = Frame::with_period(&members, period)?;
+        (frame.len() < flat_len - flat_len / 4 && packing::suits(&frame, self.state.word_size))
+            .then_some(frame)
     }
 }
 
-/// The hulls of the groups of spans that overlap or are at most `gap` apart, each with its group.
-pub fn merged(mut spans: Vec<Span>, gap: i64) -> Vec<(Span, Vec<Span>)> {
+/// Groups the spans that overlap, or are less than `gap` apart.
+pub fn grouped(mut spans: Vec<Span>, gap: i64) -> Vec<Group> {
     spans.sort_by_key(|span| span.start);
-    let mut groups: Vec<(Span, Vec<Span>)> = Vec::new();
+    let mut groups: Vec<Group> = Vec::new();
     for span in spans {
         match groups.last_mut() {
-            Some((all, group)) if span.start < all.end + gap => {
-                *all = hull(all, &span);
-                group.push(span);
+            Some(group) if span.start < group.span.end + gap => {
+                group.span = hull(&group.span, &span);
+                group.parts.push(span);
             }
-            _ => groups.push((span.clone(), vec![span])),
+            _ => groups.push(Group { span: span.clone(), parts: vec![span] }),
         }
     }
     groups
-}
-
-/// The window that holds all of `span`.
-fn containing<'a>(windows: &'a [Span], span: &Span) -> Option<&'a Span> {
-    windows.iter().find(|window| window.start <= span.start && span.end <= window.end)
 }

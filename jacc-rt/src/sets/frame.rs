@@ -92,6 +92,12 @@ impl Frame {
         distance - self.packing.map_or(0, |packing| distance / packing.period * packing.gap())
     }
 
+    /// How far apart in the buffer any two members are that lie `stride` apart, unless that varies.
+    pub fn distance(&self, stride: i64) -> Option<i64> {
+        let Some(Packing { period, width }) = self.packing else { return Some(stride) };
+        (stride % period == 0).then_some(stride / period * width)
+    }
+
     /// Where in the buffer some rows of members lie, unless they are unevenly spaced there.
     pub fn locate(&self, rows: Rows) -> Option<Rows> {
         let at = |row: usize| self.position((rows.start + row * rows.pitch) as i64) as usize;

@@ -2,52 +2,74 @@
 //!
 //! Set operations cut rows where a pattern starts or ends, which need not be where a row does.
 
-use std::collections::BTreeMap;
-
-use super::{Frame, IndexSet, Span, Step, Strided};
+use super::{Frame, IndexSet, Step, Strided};
 
 /// The set as few disjoint boxes.
 pub fn fewest_boxes(set: &IndexSet) -> Vec<Strided> {
-    let boxes = set.boxes();
-    let joined = (boxes.len() > 1).then(|| Frame::packed_around(set)).flatten();
-    let joined = joined.and_then(|frame| join(&boxes, frame.span.start, frame.packing?.period));
+    let boxes = stacked(set.boxes());
+    let period = boxes.iter().flat_map(|part| &part.steps).map(|step| step.stride).max();
+    let joined = period.filter(|_| boxes.len() > 1).and_then(|period| join(set, &boxes, period));
     joined.filter(|joined| joined.len() < boxes.len()).unwrap_or(boxes)
 }
 
-/// `None` unless each box is a rectangle in rows of this period, of which one starts at `origin`.
-fn join(boxes: &[Strided], origin: i64, period: i64) -> Option<Vec<Strided>> {
-    let rectangle = |Strided { start, width, steps }: &Strided| {
-        let (row, column) = ((start - origin) / period, (start - origin) % period);
-        let rows = match steps[..] {
-            [] => 1,
-            [Step { stride, count }] if stride == period => count,
-            _ => return None,
-        };
-        Some((row..row + rows, column..column + width))
-    };
-    let rectangles: Vec<(Span, Span)> = boxes.iter().map(rectangle).collect::<Option<_>>()?;
-    let mut edges: Vec<_> =
-        rectangles.iter().flat_map(|(rows, _)| [rows.start, rows.end]).collect();
+/// Makes one box of each series of alike and evenly spaced ones.
+fn stacked(boxes: Vec<Strided>) -> Vec<Strided> {
+    let mut series: Vec<(Strided, Step)> = Vec::new();
+    for part in boxes {
+        match series.last_mut() {
+            Some((first, repeats))
+                if (first.width, &first.steps) == (part.width, &part.steps)
+                    && part.start > first.start
+                    && (repeats.count == 1
+                        || part.start == first.start + repeats.stride * repeats.count) =>
+            {
+                *repeats = Step {
+                    stride: (part.start - first.start) / repeats.count,
+                    count: repeats.count + 1,
+                };
+            }
+            _ => series.push((part, Step { stride: 0, count: 1 })),
+        }
+    }
+    series.into_iter().map(|(first, repeats)| repeated(first, repeats)).collect()
+}
+
+fn repeated(mut part: Strided, repeats: Step) -> Strided {
+    part.steps.extend((repeats.count > 1).then_some(repeats));
+    part
+}
+
+/// `None` unless each of the set's boxes is the same in each row of this period that it is in.
+fn join(set: &IndexSet, boxes: &[Strided], period: i64) -> Option<Vec<Strided>> {
+    let origin = Frame::with_period(set, period)?.span.start;
+    let mut edges = Vec::new();
+    for Strided { start, width, steps } in boxes {
+        let (across, within): (Vec<&Step>, _) =
+            steps.iter().partition(|step| step.stride == period);
+        let reach = width + within.iter().map(|step| step.stride * (step.count - 1)).sum::<i64>();
+        if (start - origin) % period + reach > period || across.len() > 1 {
+            return None;
+        }
+        let row = (start - origin) / period;
+        edges.extend([row, row + across.first().map_or(1, |step| step.count)]);
+    }
     edges.sort();
     edges.dedup();
-    // By its columns, the first row of each rectangle that has not ended yet.
-    let (mut open, mut joined) = (BTreeMap::new(), Vec::new());
+    // The boxes that have not ended yet, as they lie in row 0, each with its first row.
+    let (mut open, mut joined) = (Vec::<(Strided, i64)>::new(), Vec::new());
     for row in edges {
-        let here = rectangles.iter().filter(|(rows, _)| rows.contains(&row));
-        let columns =
-            here.fold(IndexSet::default(), |all, (_, columns)| all.union(&columns.clone().into()));
-        let runs = columns.spans().map(|(run, _)| (run.start, run.end));
-        let continued = runs.map(|run| (run, open.remove(&run).unwrap_or(row))).collect();
-        for ((left, right), first) in std::mem::replace(&mut open, continued) {
-            let steps = Vec::from_iter(
-                (row - first > 1).then_some(Step { stride: period, count: row - first }),
-            );
-            joined.push(Strided {
-                start: origin + first * period + left,
-                width: right - left,
-                steps,
-            });
+        let parts =
+            fewest_boxes(&set.clipped(&(origin + row * period..origin + (row + 1) * period)));
+        let mut new: Vec<_> = parts
+            .into_iter()
+            .map(|part| Strided { start: part.start - row * period, ..part })
+            .collect();
+        for (part, first) in open.extract_if(.., |(part, _)| !new.contains(part)) {
+            let part = Strided { start: part.start + first * period, ..part };
+            joined.push(repeated(part, Step { stride: period, count: row - first }));
         }
+        new.retain(|part| open.iter().all(|(known, _)| known != part));
+        open.extend(new.into_iter().map(|part| (part, row)));
     }
     Some(joined)
 }
@@ -55,6 +77,7 @@ fn join(boxes: &[Strided], origin: i64, period: i64) -> Option<Vec<Strided>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sets::Span;
 
     fn rectangle(rows: Span, columns: Span) -> IndexSet {
         let step = |stride, span: &Span| Step { stride, count: span.end - span.start };
@@ -70,6 +93,21 @@ mod tests {
     }
 
     #[test]
+    fn a_block_from_overlapping_ones_is_one_box() {
+        let block = |start| {
+            IndexSet::lattice(
+                start,
+                [(1, 8), (10, 4), (100, 30)].map(|(stride, count)| Step { stride, count }).into(),
+            )
+        };
+        let set = [111, 112, 121, 122]
+            .map(block)
+            .iter()
+            .fold(IndexSet::default(), |all, it| all.union(it));
+        assert_eq!(fewest_boxes(&set.clipped(&(500..2000))).len(), 1);
+    }
+
+    #[test]
     fn the_boxes_are_the_set() {
         let mut rng = fastrand::Rng::with_seed(8);
         for _ in 0..2000 {
@@ -78,7 +116,10 @@ mod tests {
                 start..start + rng.i64(1..20)
             };
             let [a, b, c] = [(); 3].map(|()| rectangle(span(), span()));
+            let mut step = |most| Step { stride: rng.i64(1..most), count: rng.i64(1..6) };
+            let lattice = IndexSet::lattice(0, vec![step(3), step(20), step(300)]);
             let set = a.union(&b).difference(&c);
+            let set = if rng.bool() { set } else { lattice.difference(&set) };
             let boxes = fewest_boxes(&set);
             assert_eq!(boxes.iter().map(Strided::count).sum::<i64>(), set.count());
             let left = boxes.into_iter().fold(set, |left, Strided { start, width, mut steps }| {

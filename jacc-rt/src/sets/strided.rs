@@ -30,10 +30,12 @@ impl Strided {
         self.width * self.steps.iter().map(|step| step.count).product::<i64>()
     }
 
-    /// How many [`rows`](Self::rows) it has.
-    pub fn calls(&self) -> usize {
-        let counts = self.steps.iter().map(|step| step.count as usize);
-        counts.clone().product::<usize>() / counts.max().unwrap_or(1)
+    /// The box as a first slice and its repeats. It has several only if the slice has several rows.
+    pub fn sliced(&self) -> (Strided, Step) {
+        let mut first = self.clone();
+        first.steps.sort();
+        let slices = if first.steps.len() > 1 { first.steps.pop() } else { None };
+        (first, slices.unwrap_or(Step { stride: 0, count: 1 }))
     }
 
     /// The box as the fewest `Rows`.

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::mem::offset_of;
+use std::ptr::null_mut;
 
 use jacc_kernels::Sharing;
 
 use super::driver::{End, Function, Gpu, Queue, Result};
 use super::grid::{BLOCK_THREADS, Grid, Limits};
 use super::pool::Pool;
-use crate::backend::{DeviceView, Job, KernelPanic};
+use crate::backend::{DeviceView, Job, KernelPanic, Volume};
 use crate::device_code::{self, FailureRecord, KernelCode};
 use crate::erased::{Arguments, Results};
 use crate::machine::Specification;
@@ -39,6 +40,8 @@ pub struct Device {
     /// By key, and by whether it is the packed form.
     functions: HashMap<(u64, bool), Function>,
     mailbox: *mut u8,
+    /// The host's copy of that. The driver aligns it to a page.
+    inbox: *mut Mailbox,
     pub queue: Queue,
 }
 
@@ -56,15 +59,18 @@ impl Device {
         let bandwidth = gpu.bandwidth()?.unwrap_or(Specification::H100.bandwidth);
         let specification = Specification { memory: gpu.memory_bytes()?, bandwidth };
         let queue = Queue::new(gpu)?;
-        let mailbox = queue
-            .allocate(size_of::<Mailbox>() + max_reducing_blocks(&queue) * size_of::<Results>())?;
-        let device = Device {
-            pool: Pool::default(),
+        let (pool, functions) = Default::default();
+        let mut device = Device {
+            pool,
             specification,
-            functions: HashMap::new(),
-            mailbox,
+            functions,
+            mailbox: null_mut(),
+            inbox: null_mut(),
             queue,
         };
+        let partials = max_reducing_blocks(&device.queue) * size_of::<Results>();
+        device.mailbox = device.queue.allocate(size_of::<Mailbox>() + partials)?;
+        device.inbox = device.queue.allocate_pinned(size_of::<Mailbox>())?.cast();
         device.clear_failure()?;
         Ok(device)
     }
@@ -80,7 +86,7 @@ impl Device {
 
     /// Rows at `address` in this device's memory.
     pub fn end(&self, address: *mut u8, pitch: usize) -> End {
-        End { context: Some(self.queue.context), address, pitch }
+        End { context: Some(self.queue.context), address, pitch, height: 1 }
     }
 
     /// Where blocks leave their partial results. It is free between launches.
@@ -93,9 +99,9 @@ impl Device {
     /// # Safety
     ///
     /// As for [`Queue::copy`].
-    pub unsafe fn transfer(&self, from: End, to: End, width: usize, count: usize) -> Result<()> {
+    pub unsafe fn transfer(&self, from: End, to: End, volume: Volume) -> Result<()> {
         // SAFETY: the caller vouches for the rows, and the wait keeps the host's alive for the copy.
-        let queued = unsafe { self.queue.copy(from, to, width, count, Lane::Main) };
+        let queued = unsafe { self.queue.copy(from, to, volume, Lane::Main) };
         // Even after an error the copy may be on the queue.
         queued.and(self.queue.synchronize(Lane::Main))
     }
@@ -200,26 +206,29 @@ impl Device {
         unsafe { self.queue.launch(function, grid, &mut pointers) }
     }
 
+    /// See [`Devices::request_results`](crate::backend::Devices::request_results).
+    pub fn request_results(&self, job: &Job, tasks: usize) -> Result<()> {
+        if !job.waits() {
+            return Ok(());
+        }
+        let bytes = offset_of!(Mailbox, results) + tasks * slot_size(job);
+        let (from, to) = (self.end(self.mailbox, bytes), End::host(self.inbox, bytes));
+        // SAFETY: there is a `Mailbox` at each end, for as long as the queue runs.
+        unsafe { self.queue.copy(from, to, Volume::flat(bytes), Lane::Main) }
+    }
+
     /// See [`Devices::finish`](crate::backend::Devices::finish).
     pub fn finish(
         &self,
         job: &Job,
         tasks: usize,
     ) -> Result<std::result::Result<Vec<Results>, KernelPanic>> {
-        let mut mailbox =
-            Mailbox { failure: FailureRecord::default(), results: [Results::UNSET; MAX_TASKS] };
-        if job.kernel.result_size() > 0 || job.can_fail() {
-            let bytes = offset_of!(Mailbox, results) + tasks * slot_size(job);
-            // SAFETY: there is a `Mailbox` at each end.
-            unsafe {
-                self.transfer(
-                    self.end(self.mailbox, bytes),
-                    End::host(&raw mut mailbox, bytes),
-                    bytes,
-                    1,
-                )
-            }?;
+        if !job.waits() {
+            return Ok(Ok(vec![Results::UNSET; tasks]));
         }
+        self.queue.synchronize(Lane::Main)?;
+        // SAFETY: the copy that was requested has filled the record, and results may be any bytes.
+        let mailbox = unsafe { &*self.inbox };
         if mailbox.failure.failure == 0 {
             let first = (&raw const mailbox.results).cast::<u8>();
             // SAFETY: the slots are aligned and no larger than a `Results`, which may be any bytes.
@@ -251,7 +260,13 @@ impl Device {
         let (mut none, bytes) = (FailureRecord::default(), size_of::<FailureRecord>());
         let record = self.mailbox.wrapping_add(offset_of!(Mailbox, failure));
         // SAFETY: there is a `FailureRecord` at each end.
-        unsafe { self.transfer(End::host(&raw mut none, bytes), self.end(record, bytes), bytes, 1) }
+        unsafe {
+            self.transfer(
+                End::host(&raw mut none, bytes),
+                self.end(record, bytes),
+                Volume::flat(bytes),
+            )
+        }
     }
 }
 
@@ -261,10 +276,12 @@ fn max_reducing_blocks(queue: &Queue) -> usize {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: the buffer is this device's own, and releasing the pool waits for the queue.
-        let _ = self
-            .pool
-            .release_idle(&self.queue)
-            .and_then(|()| unsafe { self.queue.free(self.mailbox) });
+        // SAFETY: the buffers are this device's own, and releasing the pool waits for the queue.
+        let _ = self.pool.release_idle(&self.queue).and_then(|()| unsafe {
+            if !self.mailbox.is_null() {
+                self.queue.free(self.mailbox)?;
+            }
+            if self.inbox.is_null() { Ok(()) } else { self.queue.free_pinned(self.inbox.cast()) }
+        });
     }
 }

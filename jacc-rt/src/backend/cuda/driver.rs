@@ -9,6 +9,7 @@ use cudarc::driver::sys::{
 };
 
 use super::grid::Grid;
+use crate::backend::Volume;
 use crate::plan::Lane;
 
 /// A failed call.
@@ -184,11 +185,13 @@ pub struct End {
     pub context: Option<sys::CUcontext>,
     pub address: *mut u8,
     pub pitch: usize,
+    /// How many rows there are from one slice to the next.
+    pub height: usize,
 }
 
 impl End {
     pub fn host<T>(address: *mut T, pitch: usize) -> Self {
-        End { context: None, address: address.cast(), pitch }
+        End { context: None, address: address.cast(), pitch, height: 1 }
     }
 
     fn memory_type(self) -> CUmemorytype {
@@ -280,24 +283,33 @@ impl Queue {
         self.within(|| unsafe { call!(cuMemFree_v2(address as u64)) })
     }
 
-    /// Queues a copy of `count` rows of `width` bytes.
+    /// Host memory that a copy can fill while the host goes on.
+    pub fn allocate_pinned(&self, bytes: usize) -> Result<*mut u8> {
+        // SAFETY: the context is current.
+        self.within(|| unsafe { call!(cuMemAllocHost_v2(out, bytes)) })
+            .map(|address: *mut c_void| address.cast())
+    }
+
+    /// # Safety
+    ///
+    /// `allocate_pinned` must have given `address`, and no unfinished work may use it.
+    pub unsafe fn free_pinned(&self, address: *mut u8) -> Result<()> {
+        // SAFETY: the caller vouches for the address.
+        self.within(|| unsafe { call!(cuMemFreeHost(address.cast())) })
+    }
+
+    /// Queues a copy. Only one between devices may have several slices.
     ///
     /// # Safety
     ///
     /// The rows must stay valid at both ends until the copy has run, and one end must be in this
     /// queue's context. With several rows, the pitches must be within the GPUs' limits.
-    pub unsafe fn copy(
-        &self,
-        from: End,
-        to: End,
-        width: usize,
-        count: usize,
-        lane: Lane,
-    ) -> Result<()> {
+    pub unsafe fn copy(&self, from: End, to: End, volume: Volume, lane: Lane) -> Result<()> {
+        let Volume { width, rows: count, slices } = volume;
         let (source, target, stream) = (from.address as u64, to.address as u64, self.stream(lane));
         // SAFETY: the caller vouches for both ends.
         self.within(|| unsafe {
-            match (from.context, to.context, count) {
+            match (from.context, to.context, count * slices) {
                 (None, _, 1) => {
                     call!(cuMemcpyHtoDAsync_v2(target, from.address.cast(), width, stream))
                 }
@@ -312,7 +324,7 @@ impl Queue {
                 }
                 // Within one device, `cuMemcpy2DAsync` may refuse a pitch that the driver did not choose.
                 (Some(_), Some(_), _) => {
-                    call!(cuMemcpy3DPeerAsync(&peer_rows(from, to, width, count), stream))
+                    call!(cuMemcpy3DPeerAsync(&peer_rows(from, to, width, count, slices), stream))
                 }
                 _ => call!(cuMemcpy2DAsync_v2(&rows(from, to, width, count), stream)),
             }
@@ -464,16 +476,22 @@ fn rows(from: End, to: End, width: usize, count: usize) -> sys::CUDA_MEMCPY2D {
     strided_copy!(CUDA_MEMCPY2D(from, to, width, count) {})
 }
 
-fn peer_rows(from: End, to: End, width: usize, count: usize) -> sys::CUDA_MEMCPY3D_PEER {
+fn peer_rows(
+    from: End,
+    to: End,
+    width: usize,
+    count: usize,
+    slices: usize,
+) -> sys::CUDA_MEMCPY3D_PEER {
     strided_copy!(CUDA_MEMCPY3D_PEER(from, to, width, count) {
         srcContext: from.context.unwrap_or_default(),
         srcZ: 0,
         srcLOD: 0,
-        srcHeight: count,
+        srcHeight: from.height,
         dstContext: to.context.unwrap_or_default(),
         dstZ: 0,
         dstLOD: 0,
-        dstHeight: count,
-        Depth: 1,
+        dstHeight: to.height,
+        Depth: slices,
     })
 }

@@ -15,7 +15,7 @@ use device::Device;
 pub use driver::Foreign;
 use driver::{DriverError, End};
 
-use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Strip};
+use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Strip, Volume};
 use crate::device_code;
 use crate::devices::Gpu;
 use crate::erased::{AnyKernel, Results};
@@ -128,32 +128,58 @@ impl Cuda {
         })
     }
 
-    /// As [`Devices::copy`], for rows whose pitch the GPUs accept.
-    unsafe fn copy_rows(
+    /// As [`Devices::copy`].
+    unsafe fn copy_volume(
         &self,
         from: Strip,
         to: Strip,
-        width: usize,
-        count: usize,
+        volume: Volume,
         lane: Lane,
     ) -> driver::Result<()> {
-        let end = |Strip { device, address, pitch }| match device {
-            Some(device) => self.devices[device].end(address, pitch),
-            None => End::host(address, pitch),
+        let Volume { width, rows, slices } = volume;
+        let direct = from.device.zip(to.device).filter(|pair| !self.staged.contains(pair));
+        let end = |Strip { device, address, pitch, slice_pitch }| {
+            let end = device.map_or(End::host(address, pitch), |device| {
+                self.devices[device].end(address, pitch)
+            });
+            End { height: if slices > 1 { slice_pitch / pitch } else { rows }, ..end }
         };
+        let is_stack = |it: Strip| {
+            it.slice_pitch.is_multiple_of(it.pitch) && it.slice_pitch / it.pitch >= rows
+        };
+        let is_too_wide =
+            self.devices.iter().any(|device| from.pitch.max(to.pitch) > device.queue.gpu.max_pitch);
         // SAFETY: the caller vouches for the rows, and `packed` has room for them.
         unsafe {
-            match (from.device, to.device) {
-                (Some(source), Some(target)) if self.staged.contains(&(source, target)) => {
-                    let mut packed = Box::<[u8]>::new_uninit_slice(width * count);
+            let part = |slice, row, volume| {
+                self.copy_volume(from.from_row(slice, row), to.from_row(slice, row), volume, lane)
+            };
+            if slices > 1 && (is_too_wide || direct.is_none() || !is_stack(from) || !is_stack(to)) {
+                if slices <= rows || is_too_wide {
+                    return (0..slices)
+                        .try_for_each(|slice| part(slice, 0, Volume { slices: 1, ..volume }));
+                }
+                let across =
+                    |end: Strip, row| Strip { pitch: end.slice_pitch, ..end.from_row(0, row) };
+                let volume = Volume { width, rows: slices, slices: 1 };
+                return (0..rows).try_for_each(|row| {
+                    self.copy_volume(across(from, row), across(to, row), volume, lane)
+                });
+            }
+            if rows > 1 && is_too_wide {
+                return (0..rows).try_for_each(|row| part(0, row, Volume::flat(width)));
+            }
+            match (from.device.zip(to.device), direct) {
+                (_, Some((_, target))) => {
+                    self.devices[target].queue.copy(end(from), end(to), volume, lane)
+                }
+                (Some((source, target)), None) => {
+                    let mut packed = Box::<[u8]>::new_uninit_slice(width * rows);
                     let packed = End::host(packed.as_mut_ptr(), width);
-                    self.devices[source].transfer(end(from), packed, width, count)?;
-                    self.devices[target].transfer(packed, end(to), width, count)
+                    self.devices[source].transfer(end(from), packed, volume)?;
+                    self.devices[target].transfer(packed, end(to), volume)
                 }
-                (Some(_), Some(target)) => {
-                    self.devices[target].queue.copy(end(from), end(to), width, count, lane)
-                }
-                _ => self.devices[queue_of(from, to)].transfer(end(from), end(to), width, count),
+                _ => self.devices[queue_of(from, to)].transfer(end(from), end(to), volume),
             }
         }
     }
@@ -175,9 +201,9 @@ fn link_works(source: &Device, target: &Device) -> driver::Result<bool> {
         (source.end(source.partials(), BYTES), target.end(target.partials(), BYTES));
     // SAFETY: each end has this much room, and the last transfer waits for the copy before it.
     unsafe {
-        source.transfer(End::host(&raw mut sent, BYTES), there, BYTES, 1)?;
-        target.queue.copy(there, here, BYTES, 1, Lane::Main)?;
-        target.transfer(here, End::host(&raw mut received, BYTES), BYTES, 1)?;
+        source.transfer(End::host(&raw mut sent, BYTES), there, Volume::flat(BYTES))?;
+        target.queue.copy(there, here, Volume::flat(BYTES), Lane::Main)?;
+        target.transfer(here, End::host(&raw mut received, BYTES), Volume::flat(BYTES))?;
     }
     Ok(sent == received)
 }
@@ -247,24 +273,11 @@ impl Devices for Cuda {
         &mut self,
         from: Strip,
         to: Strip,
-        width: usize,
-        count: usize,
+        volume: Volume,
         lane: Lane,
     ) -> Result<(), DeviceError> {
-        let pitch = from.pitch.max(to.pitch);
-        let too_wide = self.devices.iter().any(|device| pitch > device.queue.gpu.max_pitch);
-        let row = |strip: Strip, row: usize| Strip {
-            address: strip.address.wrapping_add(row * strip.pitch),
-            ..strip
-        };
-        // SAFETY: the caller vouches for the rows, and a single row has no pitch.
-        self.on(queue_of(from, to), |cuda| unsafe {
-            match too_wide {
-                false => cuda.copy_rows(from, to, width, count, lane),
-                true => (0..count)
-                    .try_for_each(|at| cuda.copy_rows(row(from, at), row(to, at), width, 1, lane)),
-            }
-        })
+        // SAFETY: the caller vouches for the rows.
+        self.on(queue_of(from, to), |cuda| unsafe { cuda.copy_volume(from, to, volume, lane) })
     }
 
     fn signal(&mut self, Queue { device, lane }: Queue) -> Result<(), DeviceError> {
@@ -287,6 +300,15 @@ impl Devices for Cuda {
         self.on(launch.device, |cuda| unsafe {
             cuda.devices[launch.device].launch(launch, job, views)
         })
+    }
+
+    fn request_results(
+        &mut self,
+        device: usize,
+        job: &Job,
+        tasks: usize,
+    ) -> Result<(), DeviceError> {
+        self.on(device, |cuda| cuda.devices[device].request_results(job, tasks))
     }
 
     fn finish(
