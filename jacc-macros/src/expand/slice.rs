@@ -194,9 +194,11 @@ impl Writer<'_> {
     /// Turns a branch into a block of no value, which gives its type to one more of the `values`.
     fn branch(&mut self, expr: &mut Expr, values: &mut Vec<Ident>) {
         let value = self.temporary();
-        // It is about to be an operand, which can have none.
-        attributes_of(expr).into_iter().for_each(Vec::clear);
-        let statements = self.statement(expr, |expr| quote!(#value = #expr;));
+        let statements = self.statement(expr, |mut expr| {
+            // It is now an operand, which can have none.
+            attributes_of(&mut expr).into_iter().for_each(Vec::clear);
+            quote!(#value = #expr;)
+        });
         *expr = block_of(vec![Stmt::Expr(Expr::Verbatim(statements), None)]);
         values.push(value);
     }
@@ -215,7 +217,7 @@ impl Writer<'_> {
         let (slice, mut first) = (self.slice, TokenStream::new());
         for variable in slice.probes.get(&self.rewriter.original(expr)).into_iter().flatten() {
             let ty = self.temporary();
-            first.extend(dead(quote!(#ty.at((&raw const #variable).cast_mut());)));
+            first.extend(dead(quote!(#ty.at(::core::ptr::from_ref(&#variable).cast_mut());)));
             self.probed.push(ty);
         }
         if !self.is_kept(expr) && macro_of(expr).and_then(macros::known) == Some(Known::Panics) {

@@ -320,6 +320,11 @@ sliced! {
     over_a_signed_range: |x, near, i| { let mut s = 0; for k in near[i] as i32 - 3..near[i] as i32 { if k >= 0 { s += x[k as usize] } } s };
     over_a_range_that_is_walked_too: |x, near, i| { let mut j = 0; for k in near[i]..100 { j = k; if near[k] > i { break } let _ = x[k]; } x[j] };
     with_an_attribute: |x, near, i| { let mut s = 0; if i > 3 { s += x[near[i]]; #[allow(unused_variables)] for k in 0..2 { s += 1 } } s };
+    beside_a_unit_variant: |x, near, i| { const SAME: std::cmp::Ordering = std::cmp::Ordering::Equal; match near[i].cmp(&i) { SAME => SAME as i32, _ => x[near[i]] } };
+    beside_an_arm_that_panics: |x, near, i| match near[i] { 0..100 => x[near[i]], _ => unreachable!() };
+    in_branches_that_are_coerced: |x, near, i| { let (a, b) = ([1], [1, 2]); let c: &[i32] = if i > 4 { let _ = x[near[i]]; &a } else { &b }; c.iter().sum() };
+    before_a_jump_that_it_decides: |x, near, i| { let Some(v @ 0..500) = x[near[i]].checked_abs() else { continue }; v };
+    in_a_chain_of_lets: |x, near, i| if let Some(j) = near[i].checked_sub(3) && x[j] > 0 { 1 } else { 0 };
     shadowed: |x, near, i| { let j = near[i]; let k = x[j]; let j = 99 - j; k + x[j] };
     of_a_type_that_dropped_code_decides: |x, near, i| { let all = !0; let _narrow: u8 = all; x[(near[i] + all as usize) % 100] };
     of_a_type_that_an_operand_decides: |x, near, i| u8::min({ let all = !0; let _ = x[(near[i] + all as usize) % 100]; all }, 9).into();
