@@ -54,10 +54,14 @@ impl Window {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn check(self, index: usize) {
-        if self.position(index).is_none() {
-            if index >= self.len {
-                marker::out_of_bounds(index, self.len);
-            }
+        let (straight, wrapped) = self.pieces();
+        if index.wrapping_sub(self.start) < straight {
+            return;
+        }
+        seldom();
+        if index >= self.len {
+            marker::out_of_bounds(index, self.len);
+        } else if index >= wrapped {
             missed();
         }
     }
@@ -72,6 +76,11 @@ impl Window {
         }
     }
 }
+
+/// Keeps what follows off the fast path, which then has one comparison, as a bounds check does.
+#[cold]
+#[inline]
+fn seldom() {}
 
 #[inline(always)]
 fn missed() -> ! {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Attempt, Bound, Launch};
+use super::{Bound, Launch};
 use crate::analysis::Nest;
 use crate::analysis::shape::{Access, Effect, Irregular};
 use crate::backend::{Copies, DeviceError, Job, Outcome, cpu};
@@ -143,8 +143,7 @@ impl<'a> Inspected<'a> {
             }
         };
         // SAFETY: as above, and the inspection is of these very inputs.
-        let attempt =
-            |launch: Launch| -> Attempt { unsafe { launch.attempt(analysis, nest, true) } };
+        let attempt = |launch: Launch| unsafe { launch.attempt(analysis, nest, true) };
         match &*inspection {
             Inspection::Arranged(arrangement, plans) => {
                 let filter = self.filter().filter(|_| arrangement.filters);
