@@ -54,8 +54,7 @@ mod programs {
         fn times_by_chain(&self, factor: u64, x: &Array<u64>, y: &mut Array<u64>) {
             for i in 0..N {
                 let entries = self.starts[i]..self.starts[i + 1];
-                let terms = |k: usize| self.values[k] * x[self.columns[k]];
-                y[i] = factor * entries.map(|k| terms(k)).sum::<u64>();
+                y[i] = factor * entries.map(|k| self.values[k] * x[self.columns[k]]).sum::<u64>();
             }
         }
 

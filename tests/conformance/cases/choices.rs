@@ -1,4 +1,5 @@
 //! Indices that are one of a few known ones.
+#![allow(clippy::needless_late_init, reason = "late assignments are the subject")]
 
 use conform::conform;
 

@@ -1,4 +1,5 @@
 //! Reads at indices that come from data, whose windows an inspector finds.
+#![allow(clippy::while_immutable_condition, reason = "a loop that never ends by itself is a case")]
 
 use std::cell::Cell;
 
@@ -306,7 +307,7 @@ sliced! {
     changed_in_a_later_operand: |x, near, i| { let mut j = near[i]; x[j] + { j = 99 - j; 1 } + x[j] };
     changed_by_a_method: |x, near, i| { let mut j = Cursor(near[i]); let _ = j.flip(); x[j.0] };
     changed_through_a_reference: |x, near, i| { let mut j = near[i]; let r = &mut j; *r = 99 - *r; x[j] };
-    changed_through_a_reborrow: |x, near, i| { let j = &mut (near[i] + 0); mirror(j); x[*j] };
+    changed_through_a_reborrow: |x, near, i| { let j = &mut near[i].min(99); mirror(j); x[*j] };
     changed_by_a_pattern: |x, near, i| { let mut j = (near[i],); let (ref mut r,) = j; mirror(r); x[j.0] };
     changed_by_destructuring: |x, near, i| { let (mut j, k) = (near[i], 0); let _ = j; [j, _] = [99 - i, k]; x[j] };
     changed_in_a_closure: |x, near, i| { let mut j = near[i]; [0].into_iter().for_each(|_| j = 99 - j); x[j] };
@@ -336,7 +337,7 @@ sliced! {
     out_of_a_loop: |x, near, i| { let mut j = near[i]; x[loop { j += 7; if j % 5 == 0 { break j % 100 } }] };
     behind_a_short_circuit: |x, near, i| i32::from(near[i] < 90 && x[near[i] + 10] > 0 || near[i] > 9 && x[near[i] - 10] > 0);
     behind_its_own_value: |x, near, i| if x[near[i]] > 0 { x[99 - near[i]] } else { x[near[i]] };
-    between_jumps: |x, near, i| { let mut s = 0; 'rows: for a in 0..4 { for b in 0..4 { if a == b { continue } if near[i] + 4 * a + b > 99 { break 'rows } s += x[near[i] + 4 * a + b]; if s > 900 { continue 'rows } } } s };
+    between_jumps: |x, near, i| { let mut s = 0; 'rows: for a in 0..4 { for b in 0..4 { if a == b { continue }; if near[i] + 4 * a + b > 99 { break 'rows } s += x[near[i] + 4 * a + b]; if s > 900 { continue 'rows } } } s };
     #[same_panic]
     past_the_end: |x, near, i| x[near[i].min(98) + 2 * usize::from(i == 99) + usize::from(i == 99) * (98 - near[i].min(98))];
     #[same_panic]
