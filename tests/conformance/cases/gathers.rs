@@ -1,4 +1,5 @@
 //! Reads at indices that come from data, whose windows an inspector finds.
+#![allow(clippy::while_immutable_condition, reason = "a loop that never ends by itself is a case")]
 
 use std::cell::Cell;
 
@@ -306,7 +307,7 @@ sliced! {
     changed_in_a_later_operand: |x, near, i| { let mut j = near[i]; x[j] + { j = 99 - j; 1 } + x[j] };
     changed_by_a_method: |x, near, i| { let mut j = Cursor(near[i]); let _ = j.flip(); x[j.0] };
     changed_through_a_reference: |x, near, i| { let mut j = near[i]; let r = &mut j; *r = 99 - *r; x[j] };
-    changed_through_a_reborrow: |x, near, i| { let j = &mut (near[i] + 0); mirror(j); x[*j] };
+    changed_through_a_reborrow: |x, near, i| { let j = &mut near[i].min(99); mirror(j); x[*j] };
     changed_by_a_pattern: |x, near, i| { let mut j = (near[i],); let (ref mut r,) = j; mirror(r); x[j.0] };
     changed_by_destructuring: |x, near, i| { let (mut j, k) = (near[i], 0); let _ = j; [j, _] = [99 - i, k]; x[j] };
     changed_in_a_closure: |x, near, i| { let mut j = near[i]; [0].into_iter().for_each(|_| j = 99 - j); x[j] };
@@ -320,6 +321,11 @@ sliced! {
     over_a_signed_range: |x, near, i| { let mut s = 0; for k in near[i] as i32 - 3..near[i] as i32 { if k >= 0 { s += x[k as usize] } } s };
     over_a_range_that_is_walked_too: |x, near, i| { let mut j = 0; for k in near[i]..100 { j = k; if near[k] > i { break } let _ = x[k]; } x[j] };
     with_an_attribute: |x, near, i| { let mut s = 0; if i > 3 { s += x[near[i]]; #[allow(unused_variables)] for k in 0..2 { s += 1 } } s };
+    beside_a_unit_variant: |x, near, i| { const SAME: std::cmp::Ordering = std::cmp::Ordering::Equal; match near[i].cmp(&i) { SAME => SAME as i32, _ => x[near[i]] } };
+    beside_an_arm_that_panics: |x, near, i| match near[i] { 0..100 => x[near[i]], _ => unreachable!() };
+    in_branches_that_are_coerced: |x, near, i| { let (a, b) = ([1], [1, 2]); let c: &[i32] = if i > 4 { let _ = x[near[i]]; &a } else { &b }; c.iter().sum() };
+    before_a_jump_that_it_decides: |x, near, i| { let Some(v @ 0..500) = x[near[i]].checked_abs() else { continue }; v };
+    in_a_chain_of_lets: |x, near, i| if let Some(j) = near[i].checked_sub(3) && x[j] > 0 { 1 } else { 0 };
     shadowed: |x, near, i| { let j = near[i]; let k = x[j]; let j = 99 - j; k + x[j] };
     of_a_type_that_dropped_code_decides: |x, near, i| { let all = !0; let _narrow: u8 = all; x[(near[i] + all as usize) % 100] };
     of_a_type_that_an_operand_decides: |x, near, i| u8::min({ let all = !0; let _ = x[(near[i] + all as usize) % 100]; all }, 9).into();
@@ -331,7 +337,7 @@ sliced! {
     out_of_a_loop: |x, near, i| { let mut j = near[i]; x[loop { j += 7; if j % 5 == 0 { break j % 100 } }] };
     behind_a_short_circuit: |x, near, i| i32::from(near[i] < 90 && x[near[i] + 10] > 0 || near[i] > 9 && x[near[i] - 10] > 0);
     behind_its_own_value: |x, near, i| if x[near[i]] > 0 { x[99 - near[i]] } else { x[near[i]] };
-    between_jumps: |x, near, i| { let mut s = 0; 'rows: for a in 0..4 { for b in 0..4 { if a == b { continue } if near[i] + 4 * a + b > 99 { break 'rows } s += x[near[i] + 4 * a + b]; if s > 900 { continue 'rows } } } s };
+    between_jumps: |x, near, i| { let mut s = 0; 'rows: for a in 0..4 { for b in 0..4 { if a == b { continue }; if near[i] + 4 * a + b > 99 { break 'rows } s += x[near[i] + 4 * a + b]; if s > 900 { continue 'rows } } } s };
     #[same_panic]
     past_the_end: |x, near, i| x[near[i].min(98) + 2 * usize::from(i == 99) + usize::from(i == 99) * (98 - near[i].min(98))];
     #[same_panic]
