@@ -110,6 +110,8 @@ pub trait Site {
     const FAST_MATH: bool = false;
     /// Whether the body has an inner loop for a [`team`](crate::team) to share.
     const TEAMS: bool = false;
+    /// Whether the body has statements that it [may skip](Views::runs).
+    const PARTS: bool = false;
     /// Whether the build goes on if a GPU cannot run it.
     const TENTATIVE: bool = false;
 }
@@ -131,6 +133,26 @@ impl<S: Site, F, R: Partial, const DEPTH: usize, const VIEWS: usize> Kernel<S, F
         F: Fn(Point<DEPTH>, Views<'_>, &mut R) -> Done + Copy + Sync,
     {
         Kernel { seed, body, site: PhantomData }
+    }
+
+    /// Another kernel, which skips the parts of the body that have a bit in `skipped`.
+    #[inline(always)]
+    pub fn without(
+        &self,
+        skipped: u32,
+    ) -> Kernel<S, impl Body<R, DEPTH> + use<S, F, R, DEPTH, VIEWS>, R, DEPTH, VIEWS>
+    where
+        F: Body<R, DEPTH>,
+    {
+        let body = self.body;
+        Kernel::<S, _, R, DEPTH, VIEWS>::new(
+            self.seed,
+            #[inline(always)]
+            move |point, mut views, results| {
+                views.skipped_parts = skipped;
+                body(point, views, results)
+            },
+        )
     }
 
     /// Whether each thread must run consecutive iterations.

@@ -121,6 +121,7 @@ pub struct Views<'a> {
     table: *const RawView,
     pub(crate) on_device: bool,
     pub(crate) worker: Worker,
+    pub(crate) skipped_parts: u32,
     borrow: PhantomData<&'a RawView>,
 }
 
@@ -149,7 +150,14 @@ impl<'a> Views<'a> {
     #[inline(always)]
     pub unsafe fn new(table: &'a [RawView], on_device: bool, worker: Worker) -> Self {
         let role = if on_device { Role::Alone } else { Role::Cpu };
-        Views { role, table: table.as_ptr(), on_device, worker, borrow: PhantomData }
+        Views {
+            role,
+            table: table.as_ptr(),
+            on_device,
+            worker,
+            skipped_parts: 0,
+            borrow: PhantomData,
+        }
     }
 
     /// Gives `copy` back. On a device, it tells the device pass what the user calls it.
@@ -168,6 +176,12 @@ impl<'a> Views<'a> {
     #[inline(always)]
     pub fn on_device(self) -> bool {
         self.on_device
+    }
+
+    /// Whether the body is to run its statement of this number, which another device may run instead.
+    #[inline(always)]
+    pub fn runs(self, part: usize) -> bool {
+        self.skipped_parts.wrapping_shr(part as u32) & 1 == 0
     }
 
     /// See [`Worker::summing`].

@@ -43,6 +43,9 @@ pub trait AnyKernel: Sync {
     /// Finds the code of its form for [teams](jacc_kernels::team), if it has that.
     fn team_key(&self) -> Option<u64>;
 
+    /// Finds the code of its form that [skips parts](Kernel::without), if it has that.
+    fn parted_key(&self) -> Option<u64>;
+
     /// See [`Site::BATCH`].
     fn batch(&self) -> u32;
 
@@ -65,6 +68,7 @@ pub trait AnyKernel: Sync {
         space: &[Extent],
         views: &[RawView],
         worker: Worker,
+        skipped_parts: u32,
         results: &mut Results,
     );
 
@@ -76,10 +80,21 @@ pub trait AnyKernel: Sync {
     unsafe fn combine(&self, results: &mut Results, other: &Results);
 
     /// The code's key and first argument, for a launch on a GPU.
-    fn arguments(&self, space: &[Extent], views: &[RawView], sharing: Sharing) -> Arguments;
+    fn arguments(
+        &self,
+        space: &[Extent],
+        views: &[RawView],
+        sharing: Sharing,
+        skipped_parts: u32,
+    ) -> Arguments;
 
     /// The same, for the kernel that combines `count` results at `partials`. `None` if there are none.
     fn gather_arguments(&self, partials: *mut u8, count: usize) -> Option<Arguments>;
+}
+
+/// Those of each of a kernel's forms.
+pub fn keys(kernel: &dyn AnyKernel) -> impl Iterator<Item = u64> + use<> {
+    [Some(kernel.key()), kernel.team_key(), kernel.parted_key()].into_iter().flatten()
 }
 
 /// A kernel's key and the bytes of its `Parameters`.
@@ -98,6 +113,15 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
     fn team_key(&self) -> Option<u64> {
         let key = jacc_kernels::team::key::<S, F, R, DEPTH, VIEWS>();
         key.filter(|&key| crate::device_code::find(key).is_ok())
+    }
+
+    fn parted_key(&self) -> Option<u64> {
+        fn key_of<S: Site, F, R: Partial, const DEPTH: usize, const VIEWS: usize>(
+            _: Kernel<S, F, R, DEPTH, VIEWS>,
+        ) -> u64 {
+            Kernel::<S, F, R, DEPTH, VIEWS>::key()
+        }
+        S::PARTS.then(|| key_of(self.without(0)))
     }
 
     fn batch(&self) -> u32 {
@@ -121,12 +145,19 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         space: &[Extent],
         views: &[RawView],
         worker: Worker,
+        skipped_parts: u32,
         results: &mut Results,
     ) {
         let views: &[RawView; VIEWS] = views.try_into().expect("one for each view");
         let space = space.try_into().expect("one extent for each level");
         // SAFETY: the caller vouches for the views.
-        results.set(unsafe { tile::run(self, space, views, worker) });
+        results.set(unsafe {
+            if const { S::PARTS } && skipped_parts != 0 {
+                tile::run(&self.without(skipped_parts), space, views, worker)
+            } else {
+                tile::run(self, space, views, worker)
+            }
+        });
     }
 
     unsafe fn combine(&self, results: &mut Results, other: &Results) {
@@ -136,7 +167,16 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         results.set(total);
     }
 
-    fn arguments(&self, space: &[Extent], views: &[RawView], sharing: Sharing) -> Arguments {
+    fn arguments(
+        &self,
+        space: &[Extent],
+        views: &[RawView],
+        sharing: Sharing,
+        skipped_parts: u32,
+    ) -> Arguments {
+        if const { S::PARTS } && skipped_parts != 0 {
+            return arguments(&self.without(skipped_parts), space, views, sharing);
+        }
         arguments(self, space, views, sharing)
     }
 

@@ -70,7 +70,8 @@ impl LoopSite {
             },
             || {
                 let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
-                let instance = Instance { shape: self.shape, leaves, layouts, ordered };
+                let instance =
+                    Instance { shape: self.shape, leaves, layouts, ordered, skipped_parts: 0 };
                 let (load, plans, inspections) = Default::default();
                 Arc::new(Analysis {
                     verdict: instance.verdict(),

@@ -53,6 +53,19 @@ fn on_three_logical_devices_of_one_virtual_gpu() {
     Run::tests("cases::", Virtual(1, "on")).env("JACC_DEVICES", "cuda:0,0,0").succeed();
 }
 
+#[test]
+fn wherever_each_loop_pays_on_four_virtual_gpus() {
+    let outcome = Run::tests("cases::", Virtual(4, "on")).env("JACC_DEVICES", "auto").succeed();
+    assert!(outcome.count("cpu_launches") > 100);
+}
+
+/// A memory this slow makes each share long enough for its halos to be overlapped.
+#[test]
+fn with_overlap_on_unequal_devices() {
+    Run::tests("cases::", Devices("sim:3")).env("JACC_SIM_BANDWIDTH", "1e5,3e5").succeed();
+    Run::tests("cases::", Virtual(3, "on")).env("VIRTUAL_GPU_BANDWIDTH", "100000").succeed();
+}
+
 /// The virtual GPU acts as if the runtime had each of these bugs, and the cases must notice.
 #[test]
 fn planted_bugs_are_caught() {

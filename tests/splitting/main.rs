@@ -10,7 +10,7 @@
 mod programs;
 
 use test_support::Backend::{Devices, Virtual};
-use test_support::{Backend, Outcome, Run};
+use test_support::{Backend, Run};
 
 const N: usize = 240;
 const ROW: u64 = 8 * N as u64;
@@ -60,6 +60,14 @@ fn a_loop_over_a_wall_runs_where_the_wall_lives() {
         let Step { bytes, copies, peak, .. } = step("walls", backend);
         assert_eq!((bytes, copies), (6 * INNER_ROW, 6));
         assert!(peak <= 2 * GRID / 4 * 5 / 4, "{peak}");
+    }
+}
+
+#[test]
+fn each_device_runs_only_the_statements_that_write_its_elements() {
+    for backend in FOUR {
+        assert_eq!(step("opposite_walls_in_one_loop", backend).bytes, 6 * INNER_ROW);
+        assert_eq!(step("two_outputs_that_run_opposite_ways", backend).bytes, 0);
     }
 }
 

@@ -76,6 +76,50 @@ fn walls() -> impl Debug {
 }
 
 #[conform]
+fn opposite_walls_in_one_loop() -> impl Debug {
+    let (n, mut u, mut v) = (N, numbers(N * N), numbers(N * N));
+    #[acc::data(copy(u, v))]
+    for _ in 0..steps() {
+        #[acc::parallel]
+        for i in 1..n - 1 {
+            for j in 1..n - 1 {
+                let c = i * n + j;
+                v[c] = 0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
+            }
+        }
+        #[acc::parallel]
+        for k in 1..n - 1 {
+            let last = n - 1;
+            v[k] = v[n + k];
+            v[last * n + k] = -v[(last - 1) * n + k];
+            if k % 2 == 0 {
+                u[last * n + k] += 1.0;
+            }
+        }
+        swap(&mut u, &mut v);
+    }
+    (u, v)
+}
+
+#[conform]
+fn two_outputs_that_run_opposite_ways() -> impl Debug {
+    let (n, mut up, mut down) = (N * N, numbers(N * N), numbers(N * N));
+    #[acc::data(copy(up, down))]
+    for _ in 0..steps() {
+        #[acc::parallel]
+        for i in 0..n {
+            up[i] -= down[i];
+        }
+        #[acc::parallel]
+        for i in 0..n {
+            up[i] += i as f64;
+            down[n - 1 - i] *= 0.5;
+        }
+    }
+    (up, down)
+}
+
+#[conform]
 fn jacobi() -> impl Debug {
     let (n, mut u, mut v) = (N, numbers(N * N), numbers(N * N));
     #[acc::data(copy(u, v))]

@@ -12,6 +12,7 @@ mod inner;
 pub mod ir;
 mod irregular;
 mod nest;
+mod parts;
 mod polynomial;
 mod private;
 mod scalars;
@@ -60,6 +61,7 @@ pub struct ParallelLoop {
     pub views: Vec<usize>,
     pub marked: Vec<MarkedLoop>,
     pub irregular: Option<Irregular>,
+    pub parts: Vec<parts::Part>,
 }
 
 /// A loop in normal form, and what is around it.
@@ -113,10 +115,12 @@ pub fn analyse(subject: &Subject) -> syn::Result<ParallelLoop> {
         views,
         marked: Vec::new(),
         irregular: None,
+        parts: Vec::new(),
     };
     analysed.marked = inner::marked_loops(nest, &analysed)?;
     irregular::add_inspector(nest, clauses, &mut analysed);
     arrays::check_scatters(&analysed, clauses)?;
+    analysed.parts = parts::find(nest, &analysed);
     Ok(analysed)
 }
 

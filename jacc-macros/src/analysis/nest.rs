@@ -117,12 +117,12 @@ fn next_level<'a, 'b>(
     Ok((Level { node, bounds, has_prologue: !prologue.is_empty() }, inner))
 }
 
-fn is_mutable(pattern: &Pat) -> bool {
+pub fn is_mutable(pattern: &Pat) -> bool {
     bindings(pattern).iter().any(|binding| binding.mutability.is_some())
 }
 
 /// Whether running the statement again gives the same, and leaves nothing that could be changed.
-fn is_repeatable(statement: &Stmt) -> bool {
+pub fn is_repeatable(statement: &Stmt) -> bool {
     let Stmt::Local(syn::Local {
         pat,
         init: Some(init @ syn::LocalInit { diverge: None, .. }),

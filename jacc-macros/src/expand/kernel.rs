@@ -252,6 +252,10 @@ impl<'a> Rewriter<'a> {
         {
             *expr = arguments[0].clone();
         }
+        if let Some(part) = self.analysed.parts.iter().position(|part| part.statement == node) {
+            let (views, statement) = (hidden("__views"), closed(expr));
+            *expr = Expr::Verbatim(quote!(if #views.runs(#part) { #statement; }));
+        }
         for store in self.stores {
             if store.index == node {
                 let stand_in = stand_in(&hidden("__stored_at"), expr);

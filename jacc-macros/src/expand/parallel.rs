@@ -84,6 +84,7 @@ impl Code<'_> {
             (analysed.batch(), analysed.backward_levels(), self.is_tentative());
         let ordered = (0..analysed.facts.arrays.len())
             .any(|array| matches!(analysed.role(array), Role::Private | Role::Scanned));
+        let has_parts = !analysed.parts.is_empty();
         // It lets `forbid(unsafe_code)` see the user's promise.
         let promise = self.clauses.independent.map(|span| quote_spanned!(span=> unsafe {}));
         let Code { before, after, refusals, .. } = self;
@@ -98,6 +99,7 @@ impl Code<'_> {
                 const BACKWARDS: u32 = #backwards;
                 const ORDERED: bool = #ordered;
                 const TENTATIVE: bool = #tentative;
+                const PARTS: bool = #has_parts;
                 #constants
             }
             #promise

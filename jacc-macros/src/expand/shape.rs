@@ -39,15 +39,21 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
 
     // Those to private arrays refer to each other by position.
     let keeps_all = (0..facts.arrays.len()).any(|array| analysed.role(array) == Role::Private);
+    let part_of =
+        (0..).map(|number| analysed.parts.iter().position(|part| part.accesses.contains(&number)));
     let mut described = HashSet::new();
-    let distinct = facts.accesses.iter().zip(&analysed.view_of).zip(made_by(analysed));
-    let distinct = distinct.filter(|&((access, view), slices)| {
+    let distinct = facts
+        .accesses
+        .iter()
+        .zip(&analysed.view_of)
+        .zip(made_by(analysed).into_iter().zip(part_of));
+    let distinct = distinct.filter(|&((access, view), owners)| {
         let Access { array, effect, index, rows, form, separate_field, speculative, guard, .. } =
             access;
         described.insert((
             array,
             view,
-            slices,
+            owners,
             effect,
             index,
             rows,
@@ -57,7 +63,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             guard,
         )) || keeps_all
     });
-    let access = |((access, &view), slices): ((&Access, &usize), u8)| {
+    let access = |((access, &view), (slices, part)): ((&Access, &usize), (u8, Option<usize>))| {
         let (Access { array, effect, speculative, separate_field, .. }, checked) =
             (access, access.is_checked());
         let is_divided = facts.is_written(*array)
@@ -77,6 +83,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             .collect();
         writer.in_essential = !checked;
         let (guard, effect) = (guard(&mut writer, &access.guard), format_ident!("{effect:?}"));
+        let part = part.map_or(quote!(None), |part| quote!(Some(#part)));
         let bounds_only = access.form == Form::Bounds;
         let written_by = access
             .written_by
@@ -86,6 +93,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             view: #view, effect: Effect::#effect, checked: #checked, speculative: #speculative,
             index: &[#(#index),*], rows: &[#(#rows),*], bounds_only: #bounds_only,
             separate_field: #separate_field, written_by: #written_by, guard: #guard, slices: #slices,
+            part: #part,
         })
     };
     let accesses: Vec<_> = distinct.map(access).collect();
@@ -105,7 +113,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
         .collect();
 
     let imperfect = analysed.levels.iter().any(|level| level.has_prologue);
-    let open_ended = analysed.is_open_ended();
+    let (open_ended, parts) = (analysed.is_open_ended(), analysed.parts.len());
     let (short_circuits, tentative) = (facts.short_circuits, clauses.manner == Manner::Kernels);
     let arrays = facts.arrays.iter().enumerate().map(|(array, place)| {
         let (name, role) =
@@ -130,6 +138,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             accesses: &[#(#accesses),*],
             requirements: &[#(#requirements),*],
             irregular: #irregular,
+            parts: #parts,
         }
     });
     Shape {

@@ -26,7 +26,7 @@ use touch::{Bounded, Touch};
 pub use work::Load;
 
 /// Everything that the analysis of one launch depends on.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instance {
     pub shape: &'static LoopShape,
     pub leaves: Vec<Leaf>,
@@ -34,6 +34,8 @@ pub struct Instance {
     pub layouts: Vec<Layout>,
     /// Whether each thread, and each device, must run consecutive iterations.
     pub ordered: bool,
+    /// A bit for each [part](LoopShape::parts) that is left out.
+    pub skipped_parts: u32,
 }
 
 /// How a loop may run.

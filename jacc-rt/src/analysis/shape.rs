@@ -29,6 +29,9 @@ pub struct LoopShape {
     pub accesses: &'static [Access],
     /// What the kernel takes for granted, and the plain loop panics without.
     pub requirements: &'static [Requirement],
+    /// How many of its statements the kernel [can skip](jacc_kernels::Kernel::without). Only arrays
+    /// connect them.
+    pub parts: usize,
     /// Set if it has an inspector.
     pub irregular: Option<&'static Irregular>,
 }
@@ -46,6 +49,7 @@ impl LoopShape {
         views: &[],
         accesses: &[],
         requirements: &[],
+        parts: 0,
         irregular: None,
     };
 
@@ -177,6 +181,8 @@ pub struct Access {
     /// For a private array, the accesses that may have written the element earlier in the iteration.
     /// `None` if one is sure to have.
     pub written_by: Option<&'static [usize]>,
+    /// The [part](LoopShape::parts) that it stands in, if any.
+    pub part: Option<usize>,
     /// When it happens.
     pub guard: Condition,
     /// A bit for each derived kernel that makes it too: the inspector's stages, and then the filter.
@@ -195,6 +201,7 @@ impl Access {
         bounds_only: false,
         separate_field: false,
         written_by: None,
+        part: None,
         guard: Condition::All(&[]),
         slices: 0,
     };

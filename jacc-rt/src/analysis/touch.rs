@@ -31,7 +31,7 @@ impl Instance {
     /// Touches that cover all that `access` reaches within `region`.
     pub(super) fn touches(&self, access: &Access, region: Region) -> Vec<Touch> {
         let layout = &self.layouts[self.array_of(access)];
-        if !layout.is_array {
+        if !layout.is_array || access.part.is_some_and(|part| self.skipped_parts >> part & 1 == 1) {
             return Vec::new();
         }
         let start = |region| Touch {

@@ -32,9 +32,9 @@ pub unsafe fn run(
     // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
     for_each_tile(space, side, |tile| unsafe {
         if std::mem::take(&mut is_first) {
-            job.kernel.run(tile, views, worker, results);
+            job.kernel.run(tile, views, worker, job.skipped_parts, results);
         } else {
-            job.kernel.run(tile, views, worker, &mut other);
+            job.kernel.run(tile, views, worker, job.skipped_parts, &mut other);
             job.kernel.combine(results, &other);
         }
     });

@@ -13,7 +13,7 @@ use jacc_kernels::RawView;
 
 use crate::analysis::Nest;
 use crate::device_code::{self, KernelCode};
-use crate::erased::{AnyKernel, Results};
+use crate::erased::{AnyKernel, Results, keys};
 use crate::hints::Hints;
 use crate::machine::Specification;
 use crate::packing::Packed;
@@ -84,6 +84,8 @@ pub struct Job<'a> {
     pub copies: Copies,
     /// See [`jacc_kernels::Worker::summing`].
     pub summing: bool,
+    /// Those of the task that is being run.
+    pub skipped_parts: u32,
 }
 
 impl<'a> Job<'a> {
@@ -99,8 +101,7 @@ impl<'a> Job<'a> {
 
     /// The code of each form of its kernels.
     pub fn codes(&self) -> impl Iterator<Item = &'static KernelCode> + use<'a> {
-        let keys = self.kernels().flat_map(|kernel| [Some(kernel.key()), kernel.team_key()]);
-        keys.flatten().filter_map(|key| device_code::find(key).ok())
+        self.kernels().flat_map(keys).filter_map(|key| device_code::find(key).ok())
     }
 
     /// Whether the user may say how iterations fall to threads.

@@ -146,6 +146,12 @@ impl Engine {
             job.kernels().nth(launch.kernel).expect("a task runs one of its job's kernels");
         // SAFETY: the plan has put each view's reach in its buffer, with current values, and packs
         // only for kernels that can use that.
-        unsafe { self.devices.launch(launch, &Job { kernel, ..*job }, &views) }
+        unsafe {
+            self.devices.launch(
+                launch,
+                &Job { kernel, skipped_parts: launch.skipped_parts, ..*job },
+                &views,
+            )
+        }
     }
 }

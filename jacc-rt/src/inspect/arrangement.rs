@@ -67,7 +67,7 @@ impl Arrangement {
         for Share { device, space } in self.split.shares() {
             let mut add = |space: Vec<Extent>, slice, kernel| {
                 let footprint = self.footprint(subject, device, &space, pass, slice);
-                tasks.push(Task { device, space, footprint, kernel });
+                tasks.push(Task { device, space, footprint, kernel, skipped_parts: 0 });
             };
             match pass {
                 Pass::Measure(stage) => add(space, Some(stage), 0),

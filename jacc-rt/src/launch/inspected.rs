@@ -339,6 +339,7 @@ impl<'a> Inspected<'a> {
             open_ended: self.launch.site.shape.open_ended,
             copies: Copies::SHARED,
             summing: false,
+            skipped_parts: 0,
         }
     }
 

@@ -190,6 +190,7 @@ impl Launch<'_> {
             open_ended,
             copies: Copies::SHARED,
             summing: false,
+            skipped_parts: 0,
             hints: self.hints,
         };
         let mut groups = 0;
@@ -374,7 +375,7 @@ impl Launch<'_> {
                 std::fs::create_dir_all(directory).and_then(|()| std::fs::write(&path, code.ptx));
             written.map_err(|error| format!("{}: {error}", path.display()))
         };
-        let mut keys = [self.kernel.key()].into_iter().chain(gather).chain(self.kernel.team_key());
+        let mut keys = crate::erased::keys(self.kernel).chain(gather);
         if let Err(reason) = keys.try_for_each(write) {
             eprintln!("jacc: JACC_DUMP lacks the loop at {}: {reason}", self.site.location);
         }

@@ -17,57 +17,76 @@ const IMBALANCE: f64 = 1.05;
 /// much of what slabs do.
 const WORTH_STRIDING: f64 = 0.6;
 
+/// Where a loop's patches belong.
+struct Homes {
+    /// For each that lies in a zone, the split that keeps it there, and how many bytes are written.
+    splits: Vec<(Split, f64)>,
+    /// Whether the loop is small beside those that made the zones, so that balance does not matter.
+    is_minor: bool,
+}
+
+impl Homes {
+    fn bytes_strayed(&self, split: &Split) -> u64 {
+        // A face that is written away from its home will be fetched back, step after step.
+        let weight = if self.is_minor { MINOR as f64 } else { 1.0 };
+        let strayed = self.splits.iter().map(|(home, written)| written * split.distance(home));
+        (weight * strayed.sum::<f64>()).round() as u64
+    }
+}
+
 impl Subject<'_> {
     /// The split for a launch that finds its arrays in the states `before`.
     pub fn choose_split(&self, before: &[Arc<Coherence>]) -> Split {
-        let Subject { instance, nest, binding, machine } = *self;
-        if machine.devices.len() == 1 {
-            return Split::whole(&nest.space, 0);
+        if self.machine.devices.len() == 1 {
+            return Split::whole(&self.nest.space, 0);
         }
-        let patches = instance.patches(nest);
-        let state = |patch: &Patch| binding.aliases[patch.array].map(|array| &*before[array]);
-        let patches: Vec<_> =
-            patches.iter().filter_map(|patch| Some((patch, state(patch)?))).collect();
-        if binding.freedom.fixed || self.has_threads_in_order() {
+        let patches = self.patches(before);
+        if self.binding.freedom.fixed || self.has_threads_in_order() {
             return self.by_position(&patches).unwrap_or_else(|| self.slabs());
         }
-        self.following(&patches, before).unwrap_or_else(|| self.fresh())
-    }
-
-    /// The split that moves least, of those that are fit and that some patch's zone suggests.
-    fn following(
-        &self,
-        patches: &[(&Patch, &Coherence)],
-        before: &[Arc<Coherence>],
-    ) -> Option<Split> {
-        let bytes = |words: i64, state: &Coherence| words as f64 * state.word_size as f64;
-        let (mut suggestions, mut largest_zone) = (Vec::new(), 0f64);
-        for &(patch, state) in patches {
-            let Some(zone) = zone::find(&state.zones, patch) else { continue };
-            let written = if patch.written { bytes(patch.size, state) } else { 0.0 };
-            suggestions.push((zone.split(patch, self.nest), written));
-            largest_zone = largest_zone.max(bytes(zone.size, state));
-        }
-        let largest =
-            patches.iter().map(|(patch, state)| bytes(patch.size, state)).fold(0.0, f64::max);
-        let is_minor = largest * MINOR as f64 <= largest_zone && !self.is_heavy(largest);
+        let homes = self.homes(&patches);
         let mut candidates = Vec::new();
-        for (split, _) in &suggestions {
-            if !candidates.contains(&split) && self.is_fit(split, is_minor) {
+        for (split, _) in &homes.splits {
+            if !candidates.contains(&split) && self.is_fit(split, homes.is_minor) {
                 candidates.push(split);
             }
         }
-        if candidates.len() < 2 {
-            return candidates.pop().cloned();
+        match candidates[..] {
+            [] => self.fresh(),
+            [only] => only.clone(),
+            _ => {
+                let cost =
+                    |split: &&Split| self.bytes_missing(split, before) + homes.bytes_strayed(split);
+                candidates.into_iter().min_by_key(cost).expect("there are several").clone()
+            }
         }
-        // A face that is written away from its home will be fetched back, step after step.
-        let weight = if is_minor { MINOR as f64 } else { 1.0 };
-        let cost = |split: &Split| {
-            let strayed = suggestions.iter().map(|(home, written)| written * split.distance(home));
-            (self.bytes_missing(split, before) as f64 + weight * strayed.sum::<f64>()).round()
-                as u64
-        };
-        candidates.into_iter().min_by_key(|split| cost(split)).cloned()
+    }
+
+    /// The bytes that a split moves now, and those that it is likely to make later loops move.
+    pub(super) fn cost(&self, split: &Split, before: &[Arc<Coherence>]) -> u64 {
+        self.bytes_missing(split, before) + self.homes(&self.patches(before)).bytes_strayed(split)
+    }
+
+    fn patches<'s>(&self, before: &'s [Arc<Coherence>]) -> Vec<(Patch, &'s Coherence)> {
+        let with_state =
+            |patch: Patch| self.binding.aliases[patch.array].map(|array| (patch, &*before[array]));
+        self.instance.patches(self.nest).into_iter().filter_map(with_state).collect()
+    }
+
+    fn homes(&self, patches: &[(Patch, &Coherence)]) -> Homes {
+        let bytes = |words: i64, state: &Coherence| words as f64 * state.word_size as f64;
+        let (mut splits, mut largest, mut largest_zone) = (Vec::new(), 0f64, 0f64);
+        for (patch, state) in patches {
+            largest = largest.max(bytes(patch.size, state));
+            let Some(zone) = zone::find(&state.zones, patch) else { continue };
+            let written = if patch.written { bytes(patch.size, state) } else { 0.0 };
+            splits.push((zone.split(patch, self.nest), written));
+            largest_zone = largest_zone.max(bytes(zone.size, state));
+        }
+        Homes {
+            splits,
+            is_minor: largest * MINOR as f64 <= largest_zone && !self.is_heavy(largest),
+        }
     }
 
     /// Whether the work, and not the `bytes` of its largest patch, decides how long the loop takes.
@@ -232,12 +251,12 @@ impl Subject<'_> {
     }
 
     /// For a short loop over one row, the device that an even split of its arrays gives the row to.
-    fn by_position(&self, patches: &[(&Patch, &Coherence)]) -> Option<Split> {
+    fn by_position(&self, patches: &[(Patch, &Coherence)]) -> Option<Split> {
         let (machine, devices) = (self.machine, self.binding.freedom.devices);
         if self.has_threads_in_order() || self.instance.shape.open_ended {
             return None;
         }
-        let owner = |&(patch, state): &(&Patch, &Coherence)| {
+        let owner = |(patch, state): &(Patch, &Coherence)| {
             let seconds = patch.size as f64 * state.word_size as f64 / machine.devices[0].bandwidth;
             let is_thin = span_len(&patch.span) <= state.len / 2 / devices as i64;
             let middle = patch.span.start + span_len(&patch.span) / 2;

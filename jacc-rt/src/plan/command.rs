@@ -65,6 +65,7 @@ pub struct Launch {
     /// Its number among the device's tasks, which says where its results go.
     pub slot: usize,
     pub kernel: usize,
+    pub skipped_parts: u32,
     pub space: Vec<Extent>,
     /// A view that it never uses has no buffer.
     pub views: Vec<Option<Buffer>>,

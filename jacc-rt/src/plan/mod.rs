@@ -7,6 +7,7 @@ mod choose;
 mod coherence;
 mod command;
 mod order;
+mod parts;
 mod pieces;
 mod requests;
 mod split;
@@ -57,6 +58,8 @@ pub struct Task {
     pub footprint: Footprint,
     /// 0 for the job's kernel, and 1 for its [second](crate::backend::Job::second).
     pub kernel: usize,
+    /// See [`Instance::skipped_parts`].
+    pub skipped_parts: u32,
 }
 
 /// How a launch's arrays stand for those of its loop, and how it may be planned.
@@ -107,6 +110,9 @@ impl Subject<'_> {
     /// Plans the launch on arrays whose states are `before`.
     pub fn plan(&self, before: &[Arc<Coherence>]) -> Plan {
         let split = self.choose_split(before);
+        if let Some(plan) = self.plan_by_parts(&split, before) {
+            return plan;
+        }
         let mut plan = self.plan_tasks(&self.tasks(&split, before), before);
         self.record_zones(&split, &mut plan);
         plan
@@ -152,7 +158,7 @@ impl Subject<'_> {
 
         let mut kernels = vec![Vec::new(); self.machine.devices.len()];
         let pending = |(number, task): (usize, &Task)| {
-            let &Task { device, kernel, .. } = task;
+            let &Task { device, kernel, skipped_parts, .. } = task;
             let buffer = |(reach, &array): (&Option<Span>, &usize)| {
                 let array = self.binding.aliases[array]?;
                 Some(supplies[array].buffer(array, device, reach.as_ref()?))
@@ -164,7 +170,7 @@ impl Subject<'_> {
             assert!(slot < MAX_TASKS, "a device has room for the results of each task");
             kernels[device].push(kernel);
             Pending {
-                launch: Launch { device, slot, kernel, space, views, bytes },
+                launch: Launch { device, slot, kernel, skipped_parts, space, views, bytes },
                 is_late: supplies
                     .iter()
                     .zip(&uses)
@@ -185,6 +191,12 @@ impl Subject<'_> {
             })
             .unzip();
         Plan { commands, kernels, after, unfetched, displaced }
+    }
+
+    fn task(&self, device: usize, space: Vec<Extent>) -> Task {
+        let (footprint, skipped_parts) =
+            (self.footprint(device, &space), self.instance.skipped_parts);
+        Task { device, space, footprint, kernel: 0, skipped_parts }
     }
 
     /// What the iterations in `space` touch on `device`.

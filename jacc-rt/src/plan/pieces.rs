@@ -24,14 +24,8 @@ struct Side {
 impl Subject<'_> {
     /// The tasks that carry out a split, by ascending device.
     pub fn tasks(&self, split: &Split, before: &[Arc<Coherence>]) -> Vec<Task> {
-        let task = |device, space: Vec<Extent>| Task {
-            device,
-            footprint: self.footprint(device, &space),
-            space,
-            kernel: 0,
-        };
         let wholes: Vec<_> =
-            split.shares().into_iter().map(|share| task(share.device, share.space)).collect();
+            split.shares().into_iter().map(|share| self.task(share.device, share.space)).collect();
         if wholes.len() == 1 || self.has_threads_in_order() {
             return wholes;
         }
@@ -50,7 +44,7 @@ impl Subject<'_> {
             }
             match spaces.len() {
                 1 => tasks.push(whole.clone()),
-                _ => tasks.extend(spaces.into_iter().map(|space| task(whole.device, space))),
+                _ => tasks.extend(spaces.into_iter().map(|space| self.task(whole.device, space))),
             }
         }
         tasks

@@ -57,6 +57,7 @@ fn instance(leaves: [i64; 11], len: i64) -> Instance {
         leaves,
         layouts: vec![Layout::flat(len as usize, 1); 2],
         ordered: false,
+        skipped_parts: 0,
     }
 }
 

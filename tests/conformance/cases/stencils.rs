@@ -167,3 +167,43 @@ fn a_wavefront_that_fills_one_row_a_step() -> Vec<i64> {
     }
     rows
 }
+
+#[conform]
+fn walls_whose_statements_depend_on_each_other() -> impl Debug {
+    let n = 24;
+    let (mut u, last) = (numbers::<i64>(n * n), (n - 1) * n);
+    #[acc::data(copy(u))]
+    for _ in 0..2 {
+        #[acc::parallel]
+        for cell in 0..n * n {
+            u[cell] += 1;
+        }
+        #[acc::parallel]
+        for j in 0..n {
+            u[j] += 3;
+            u[last + j] -= u[j];
+        }
+        #[acc::parallel]
+        for j in 0..n {
+            let top = u[j];
+            u[j] = u[n + j];
+            u[last + j] = top;
+        }
+        #[acc::parallel]
+        for j in 0..n {
+            u[j] -= 1;
+            if u[n + j] > 0 {
+                continue;
+            }
+            u[last + j] = 7;
+        }
+        #[acc::parallel]
+        for j in 0..n {
+            for layer in 0..2 {
+                u[layer * n + j] += u[(3 - layer) * n + j];
+                u[last - layer * n + j] -= u[last - (3 - layer) * n + j];
+            }
+        }
+    }
+    u
+}

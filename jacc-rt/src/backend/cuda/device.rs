@@ -128,7 +128,7 @@ impl Device {
         let sharing = Sharing { run, copy_mask: job.copies.count as u32 - 1, summing: job.summing };
         let team_key = team_key(job).filter(|_| job.takes_hints());
         let raw: Vec<_> = views.iter().map(|view| view.raw).collect();
-        let mut arguments = job.kernel.arguments(space, &raw, sharing);
+        let mut arguments = job.kernel.arguments(space, &raw, sharing, job.skipped_parts);
         arguments.key = team_key.unwrap_or(arguments.key);
         let is_packed = views.iter().any(|view| view.packed.is_some());
         let function =

@@ -99,8 +99,8 @@ impl Gpu {
 
     /// That of its memory, in bytes a second, unless it does not say.
     pub fn bandwidth(&self) -> Result<Option<f64>> {
-        // SAFETY: the handle came from the driver.
         let attribute = |attribute| -> Result<i32> {
+            // SAFETY: the handle came from the driver.
             unsafe { call!(cuDeviceGetAttribute(out, attribute, self.handle)) }
         };
         let kilohertz = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
