@@ -70,6 +70,8 @@ pub struct Engine {
     /// That of simulated devices.
     timeline: Option<Timeline>,
     pub meter: Meter,
+    /// Whether all loops so far could keep to the blocks that others chose.
+    pub blocks_pay: bool,
 }
 
 // SAFETY: a resident's host memory is only touched on behalf of its owner, or to deliver elements
@@ -87,6 +89,7 @@ impl Engine {
             residents: HashMap::new(),
             packs: HashMap::new(),
             meter: Meter::default(),
+            blocks_pay: true,
             timeline,
         }
     }
@@ -252,6 +255,7 @@ impl Engine {
         }
         let plan = planned?;
         self.carry_out(&plan.commands, arrays, Some((job, views)))?;
+        self.blocks_pay &= !plan.breaks_blocks;
         plan.displaced.iter().for_each(|&bytes| self.meter.host.add(bytes));
         let outcome = self.gather(job, &plan)?;
         for ((&id, after), unfetched) in arrays.iter().zip(&plan.after).zip(&plan.unfetched) {

@@ -86,6 +86,11 @@ fn many_devices_take_blocks_of_a_square() {
 }
 
 #[test]
+fn blocks_give_way_to_slabs_if_some_loop_needs_those() {
+    assert_eq!(step("a_sum_after_each_stencil", Devices("sim:8")).bytes, 2 * 7 * INNER_ROW);
+}
+
+#[test]
 fn a_periodic_stencil_holds_and_moves_only_the_wrapped_halo() {
     for backend in FOUR {
         let Step { bytes, peak, .. } = step("periodic", backend);

@@ -137,6 +137,27 @@ fn jacobi() -> impl Debug {
 }
 
 #[conform]
+fn a_sum_after_each_stencil() -> impl Debug {
+    let (n, mut u, mut v, mut sum) = (N, numbers(N * N), numbers(N * N), 0.0);
+    #[acc::data(copy(u, v))]
+    for _ in 0..steps() {
+        #[acc::parallel]
+        for i in 1..n - 1 {
+            for j in 1..n - 1 {
+                let c = i * n + j;
+                v[c] = (0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1])).round();
+            }
+        }
+        swap(&mut u, &mut v);
+        #[acc::parallel]
+        for c in 0..n * n {
+            sum += u[c];
+        }
+    }
+    (u, sum)
+}
+
+#[conform]
 fn residuals_and_a_flat_copy() -> impl Debug {
     let (n, mut u, mut v, mut residual) = (N - 3, numbers(N * N), numbers(N * N), 0.0);
     u.truncate(n * n);

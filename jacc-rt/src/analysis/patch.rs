@@ -8,14 +8,14 @@ use super::touch::Touch;
 use super::{Instance, Nest};
 use crate::sets::{Span, Step, hull, span_len};
 
-/// Accesses that overlap, as the one at their centre describes them. It counts in words.
+/// A write, or the one at the centre of some reads that overlap. It counts in words.
 #[derive(Clone, Debug)]
 pub struct Patch {
     pub array: usize,
     pub written: bool,
-    /// What all the accesses reach.
+    /// What it and the accesses that overlap it reach.
     pub span: Span,
-    /// How many words the central one reaches.
+    /// How many words it reaches.
     pub size: i64,
     /// The least index of the nest's first iteration.
     pub first: i64,
@@ -67,22 +67,38 @@ impl Instance {
             group.retain(|patch| patch.written == written);
             let largest = group.iter().map(|patch| patch.size).max().unwrap_or(0);
             group.retain(|patch| patch.size > largest / 2);
-            group.sort_by_key(|patch| patch.first);
-            // A stencil need not read its own centre.
-            let (low, high) = (&group[(group.len() - 1) / 2], &group[group.len() / 2]);
-            let apart = high.first - low.first;
-            let step = low
-                .strides
-                .iter()
-                .map(|stride| stride.abs())
-                .filter(|&stride| stride <= apart)
-                .max();
-            let has_centre = step.is_some_and(|step| step > 0 && apart % (2 * step) == 0);
-            Patch { span, first: low.first + if has_centre { apart / 2 } else { 0 }, ..low.clone() }
+            // Each write has a home of its own, such as each of two opposite walls.
+            group.dedup_by_key(|patch| patch.first);
+            let chosen = if written { group } else { vec![self.centre(nest, group)] };
+            chosen.into_iter().map(move |patch| Patch { span: span.clone(), ..patch })
         };
-        let mut patches: Vec<_> = groups.into_iter().map(central).collect();
+        let mut patches: Vec<_> = groups.into_iter().flat_map(central).collect();
         patches.sort_by_key(|patch| !patch.written);
         patches
+    }
+
+    /// The one of some overlapping patches that stands for them all.
+    fn centre(&self, nest: &Nest, mut group: Vec<Patch>) -> Patch {
+        group.sort_by_key(|patch| patch.first);
+        let (low, high) = (&group[(group.len() - 1) / 2], &group[group.len() / 2]);
+        // A stencil need not read its own centre.
+        let apart = high.first - low.first;
+        let step =
+            low.strides.iter().map(|stride| stride.abs()).filter(|&stride| stride <= apart).max();
+        if apart == 0 || step.is_some_and(|step| apart == 2 * step) {
+            return Patch { first: low.first + apart / 2, ..low.clone() };
+        }
+        // On a staggered grid, the cells, faces and nodes of one row and column stay together.
+        let place = |first: i64, strides: &[i64]| {
+            let row = strides.iter().map(|stride| stride.abs()).fold(1, i64::max);
+            (first.div_euclid(row), first.rem_euclid(row))
+        };
+        let (row, column) = nest.anchor.as_ref().map_or((0, 0), |it| place(it.first, &it.strides));
+        let distance = |patch: &Patch| {
+            let own = place(patch.first, &patch.strides);
+            (own.0.abs_diff(row), (own.1 / self.layouts[patch.array].cell_words()).abs_diff(column))
+        };
+        group.into_iter().min_by_key(distance).expect("a group has a patch")
     }
 
     /// `None` for a touch that says nothing of where an iteration should run.

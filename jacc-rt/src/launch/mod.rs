@@ -335,6 +335,7 @@ impl Launch<'_> {
             devices: self.devices,
             fixed: !job.kernel.is_exact(),
             packs: engine.packs(job, views.len()),
+            blocks: engine.blocks_pay,
         };
         Bound { arrays, views, binding: Binding { aliases, blocks, summing: job.summing, freedom } }
     }

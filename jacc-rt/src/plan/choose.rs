@@ -100,8 +100,8 @@ impl Subject<'_> {
         if !self.nest.divisible {
             return shares.len() == 1;
         }
-        if is_minor {
-            return true;
+        if is_minor || (split.cuts.len() > 1 && !self.binding.freedom.blocks) {
+            return is_minor;
         }
         let profile = |cut: &Cut| (cut.level, self.instance.profile(self.nest, cut.level));
         let mut profiles: Vec<_> = split.cuts.iter().map(profile).collect();
@@ -159,9 +159,9 @@ impl Subject<'_> {
             speeds.iter().all(|device| device.bandwidth == speeds[0].bandwidth)
                 && [outer, inner].iter().all(|&level| self.instance.profile(nest, level).is_even())
         };
-        let Some(inner) =
-            inner.filter(|&inner| nest.divisible && freedom.packs && is_uniform(inner))
-        else {
+        let Some(inner) = inner.filter(|&inner| {
+            nest.divisible && freedom.packs && freedom.blocks && is_uniform(inner)
+        }) else {
             return slabs;
         };
         let blocks = |columns: usize| Split {

@@ -48,6 +48,8 @@ pub struct Plan {
     pub unfetched: Vec<IndexSet>,
     /// By array, how many bytes that were current on the host it overwrites.
     pub displaced: Vec<u64>,
+    /// Whether it moves an array out of the blocks that an earlier loop chose.
+    pub breaks_blocks: bool,
 }
 
 /// A box of iterations that one kernel runs on one device. Tasks may run in any order.
@@ -83,6 +85,8 @@ pub struct Freedom {
     pub fixed: bool,
     /// Whether the kernels can use [packed](crate::sets::Packing) buffers.
     pub packs: bool,
+    /// Whether it may cut two loops. That stops paying once some loop [cannot](Plan::breaks_blocks).
+    pub blocks: bool,
 }
 
 /// A launch that is to be planned.
@@ -126,6 +130,7 @@ impl Subject<'_> {
         for patch in self.instance.patches(self.nest) {
             let Some(array) = self.binding.aliases[patch.array] else { continue };
             let mut zones = plan.after[array].zones.clone();
+            plan.breaks_blocks |= zone::breaks_blocks(&zones, &patch, self.nest, split);
             zone::record(&mut zones, &patch, self.nest, split);
             if zones != plan.after[array].zones {
                 Arc::make_mut(&mut plan.after[array]).zones = zones;
@@ -190,7 +195,7 @@ impl Subject<'_> {
                 (if it.after == **before { before.clone() } else { it.after.into() }, it.unfetched)
             })
             .unzip();
-        Plan { commands, kernels, after, unfetched, displaced }
+        Plan { commands, kernels, after, unfetched, displaced, breaks_blocks: false }
     }
 
     fn task(&self, device: usize, space: Vec<Extent>) -> Task {

@@ -9,8 +9,9 @@ use super::{Coherence, MAX_TASKS, Subject, Task};
 use crate::machine::Rates;
 use crate::sets::IndexSet;
 
-/// The edges are kernels of their own, which only a share this many launches long makes up for.
-const LAUNCHES_WORTH_OVERLAPPING: f64 = 8.0;
+/// With edges and halos, the host spends about this many launches' time on each device. A share that
+/// takes less than all of that would only wait for it.
+const LAUNCHES_PER_DEVICE: f64 = 6.0;
 /// How many rows an edge may have.
 const THICKNESSES: [i64; 5] = [1, 2, 4, 8, 16];
 
@@ -53,7 +54,7 @@ impl Subject<'_> {
     /// By array of the plan, what the task waits for other devices to send, if that is worth hiding.
     fn halos(&self, task: &Task, all: &[Task], before: &[Arc<Coherence>]) -> Option<Vec<IndexSet>> {
         let seconds = self.bytes(task, before) as f64 / self.machine.devices[task.device].bandwidth;
-        if seconds < LAUNCHES_WORTH_OVERLAPPING * Rates::NOMINAL.launch {
+        if seconds < LAUNCHES_PER_DEVICE * all.len() as f64 * Rates::NOMINAL.launch {
             return None;
         }
         let mut halos = self.binding.merged(&task.footprint.needs);

@@ -172,7 +172,12 @@ fn every_iteration_runs_once_on_current_values_with_any_number_of_devices() {
             leaves[..2].fill_with(|| rng.i64(1..10));
             let instance = instance(leaves, LEN);
             let aliases = if rng.bool() { [0, 1] } else { [1, 0] };
-            let freedom = Freedom { devices, fixed: rng.u8(0..4) == 0, packs: rng.u8(0..4) > 0 };
+            let freedom = Freedom {
+                devices,
+                fixed: rng.u8(0..4) == 0,
+                packs: rng.u8(0..4) > 0,
+                blocks: true,
+            };
             let Some(plan) = plan(&instance, aliases, &states, freedom) else { continue };
             let is_packed = |command: &&Command| matches!(command, Command::Allocate(it) if it.frame.packing.is_some());
             packed += plan.commands.iter().filter(is_packed).count();
@@ -194,7 +199,7 @@ fn every_iteration_runs_once_on_current_values_with_any_number_of_devices() {
 /// The plans of the first steps of a stencil that reads the rows above and below, back and forth.
 fn stencil_plans(n: i64, devices: usize) -> Vec<Plan> {
     let instance = instance([n - 2, n - 2, n + 1, n, 1, 1, n, 1, 2 * n + 1, n, 1], n * n);
-    let freedom = Freedom { devices, fixed: false, packs: true };
+    let freedom = Freedom { devices, fixed: false, packs: true, blocks: true };
     let mut states = two_arrays(n * n);
     let step = |step: usize| {
         let plan = plan(&instance, [step % 2, 1 - step % 2], &states, freedom).unwrap();

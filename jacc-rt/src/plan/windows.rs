@@ -118,13 +118,14 @@ impl Windows<'_> {
         overlap(&(span.start / granule * granule..end), &(below.unwrap_or(0)..above.unwrap_or(len)))
     }
 
-    /// What to leave free on each side of `len` words: a row or plane, or else a guess at one.
+    /// What to leave free on each side of `len` words: one or two rows or planes, or else a guess at one.
     fn margin(&self, len: i64) -> i64 {
         let is_scarce = self.is_scarce(len);
         let most = len / if is_scarce { 16 } else { 8 };
         let is_flat = self.slabs.iter().all(|&slab| slab < LEAST_SLAB);
-        let slab = self.slabs.iter().copied().filter(|&slab| slab <= most).max();
-        slab.unwrap_or(0).max(len / if is_flat && !is_scarce { 12 } else { 32 })
+        let slab = self.slabs.iter().copied().filter(|&slab| slab <= most).max().unwrap_or(0);
+        let slabs = if 2 * slab <= most / 2 { 2 * slab } else { slab };
+        slabs.max(len / if is_flat && !is_scarce { 12 } else { 32 })
     }
 
     /// Whether a few dozen arrays with `len` words on this device would fill it.

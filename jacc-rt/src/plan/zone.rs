@@ -67,6 +67,16 @@ pub fn find<'a>(zones: &'a [Zone], patch: &Patch) -> Option<&'a Zone> {
     })
 }
 
+/// Whether the patch is most of a zone that is cut in blocks, and the split shares it out otherwise.
+pub fn breaks_blocks(zones: &[Zone], patch: &Patch, nest: &Nest, split: &Split) -> bool {
+    find(zones, patch).is_some_and(|zone| {
+        zone.axes.len() > 1
+            && split.cuts.len() == 1
+            && patch.size > zone.size / 2
+            && split.distance(&zone.split(patch, nest)) > 0.25
+    })
+}
+
 /// Records how a loop has shared out a patch, unless the zones say that well enough already.
 pub fn record(zones: &mut Vec<Zone>, patch: &Patch, nest: &Nest, split: &Split) {
     let Some(new) = Zone::new(patch, split) else { return };
