@@ -18,6 +18,8 @@ pub struct Program {
 pub enum Parameter {
     /// A trip count.
     Size,
+    /// The side of a grid, which is at least 3.
+    Side,
     /// The trip count of a time loop.
     Steps,
     /// A row's pitch, which may be too short for the row.

@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 use std::sync::Mutex;
 use std::time::Duration;
-use std::{panic, process, thread};
+use std::{iter, panic, process, thread};
 
 /// Starts the line that gives the seed and the number of the input about to run.
 pub const COMPARING: &str = "comparing ";
@@ -61,14 +61,35 @@ pub struct Input {
 impl Input {
     /// The elements of the array at `position`. They are of all magnitudes.
     pub fn array<T: Arbitrary>(&self, position: usize) -> Vec<T> {
-        let mut state = (position + 31 * self.lens[position]) as i64;
-        let mut elements = Vec::new();
-        elements.resize_with(self.lens[position], || {
-            state = state.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(0x9E37_79B9);
-            T::from_noise(state >> (24 + (state >> 16 & 31)))
-        });
-        elements
+        let states = noise(position + 31 * self.lens[position]).take(self.lens[position]);
+        states.map(|state| T::from_noise(state >> (24 + (state >> 16 & 31)))).collect()
     }
+}
+
+fn noise(seed: usize) -> impl Iterator<Item = i64> {
+    let next = |state: &i64| state.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(0x9E37_79B9);
+    iter::successors(Some(seed as i64), move |state| Some(next(state))).skip(1)
+}
+
+/// `0..len`, shuffled within blocks and then rotated by `turn`.
+pub fn permutation(len: usize, block: usize, turn: usize, seed: usize) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..len);
+    for (at, state) in (0..len).zip(noise(seed)) {
+        order.swap(at, at - (state as usize >> 32) % (at % block + 1));
+    }
+    order.rotate_left(turn);
+    order
+}
+
+/// Where the rows of a sparse matrix start. They are even, growing, ragged, or mostly empty.
+pub fn row_starts(rows: usize, entries: usize, shape: usize) -> Vec<usize> {
+    let weights = (0..rows).zip(noise(rows)).map(|(row, state)| {
+        [1, row, state as usize >> 61, usize::from(row % 37 == 5 || row < 2)][shape]
+    });
+    let mut starts = vec![0];
+    weights.for_each(|weight| starts.push(starts[starts.len() - 1] + weight));
+    let total = starts[rows].max(1);
+    starts.into_iter().map(|start| start * entries / total).collect()
 }
 
 /// Labelled values as text, which tells all floats apart except one NaN from another.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::ast::{Parameter, Program};
-use crate::generate;
+use crate::generate::{self, Family};
 use crate::trace::{Trace, trace};
 
 const INPUTS_PER_PROGRAM: usize = 6;
@@ -25,8 +25,8 @@ pub struct Input {
 }
 
 impl Case {
-    pub fn new(seed: u64) -> Self {
-        let (program, mut rng) = (generate::program(seed), Rng::with_seed(!seed));
+    pub fn new(family: Family, seed: u64) -> Self {
+        let (program, mut rng) = (generate::program(family, seed), Rng::with_seed(!seed));
         let inputs = (0..INPUTS_PER_PROGRAM).map(|_| input(&program, &mut rng)).collect();
         Case { program, inputs }
     }
@@ -68,6 +68,10 @@ fn value(kind: Parameter, rng: &mut Rng) -> i64 {
         (Parameter::Size, 6..8) => 10..70,
         (Parameter::Size, 8) => 254..258,
         (Parameter::Size, _) => 70..700,
+        (Parameter::Side, 0) => 3..6,
+        (Parameter::Side, 1..4) => 6..24,
+        (Parameter::Side, 4..8) => 24..100,
+        (Parameter::Side, _) => 100..600,
         (Parameter::Steps, 0) => 0..2,
         (Parameter::Steps, _) => 2..5,
         (Parameter::Pitch, _) => 0..24,

@@ -32,22 +32,52 @@ mod trace;
 use std::env;
 use std::time::Duration;
 
+use generate::Family;
 use rayon::prelude::*;
-use runner::{Batch, Tally};
-use test_support::{Backend, has_gpu};
+use runner::{Batch, Setup, Tally};
+use test_support::Backend::{Devices, Virtual};
+use test_support::has_gpu;
 
-const DEFAULT_PROGRAMS: u64 = 200;
-const PROGRAMS_PER_BATCH: usize = 50;
-/// Fewer programs say too little about how often loops launch or panic.
-const REPRESENTATIVE_PROGRAMS: u64 = 100;
+/// Slow devices take long enough over a small share to overlap it with their copies.
+const SLOW: &str = "JACC_SIM_BANDWIDTH=1e5 VIRTUAL_GPU_BANDWIDTH=100000";
+const UNEQUAL: &str = "JACC_SIM_BANDWIDTH=1e5,3e5";
+/// Room for one or two of a solver's arrays, so the others are evicted.
+const CRAMPED: &str = "JACC_SIM_MEMORY=30000";
 
 #[test]
-fn generated_programs_agree_with_their_plain_selves() {
-    let (first, count) =
-        (setting("JACC_FIRST_SEED", 0), setting("JACC_PROGRAMS", DEFAULT_PROGRAMS));
-    let (backends, batches) = (backends(), batches(first, count));
+fn medleys_agree_with_their_plain_selves() {
+    let mut setups = Vec::from(["cpu", "sim:1", "sim:3", "sim:8"].map(|it| Setup(Devices(it), "")));
+    let virtual_gpus = [(1, "on"), (2, "on"), (2, "off"), (4, "on"), (4, "off")];
+    setups.extend(virtual_gpus.map(|(count, peer)| Setup(Virtual(count, peer), "")));
+    setups.extend([Setup(Devices("sim:3"), UNEQUAL), Setup(Virtual(2, "on"), SLOW)]);
+    compare(Family::Medley, 200, setups);
+}
+
+#[test]
+fn solvers_agree_with_their_plain_selves() {
+    let setups = vec![
+        Setup(Devices("cpu"), ""),
+        Setup(Devices("sim:2"), SLOW),
+        Setup(Devices("sim:3"), UNEQUAL),
+        Setup(Devices("sim:4"), CRAMPED),
+        Setup(Devices("sim:6"), ""),
+        Setup(Devices("sim:8"), SLOW),
+        Setup(Virtual(3, "off"), SLOW),
+        Setup(Virtual(6, "on"), SLOW),
+        Setup(Virtual(4, "on"), "JACC_DEVICES=auto"),
+    ];
+    compare(Family::Solver, 20, setups);
+}
+
+/// Runs `usual` programs, unless the environment asks for another number.
+fn compare(family: Family, usual: u64, mut setups: Vec<Setup>) {
+    if has_gpu() {
+        setups.extend(["cuda", "cuda:0,0,0"].map(|it| Setup(Devices(it), "")));
+    }
+    let (first, count) = (setting("JACC_FIRST_SEED", 0), setting("JACC_PROGRAMS", usual));
+    let batches = batches(family, first, count, usual as usize / 2);
     let run = |batch: &Batch| {
-        let tally = batch.run(&backends);
+        let tally = batch.run(&setups);
         match &tally {
             Ok(_) => println!("{} programs from seed {} agree", batch.seeds.len(), batch.seeds[0]),
             Err(failure) => println!("{failure}"),
@@ -56,7 +86,8 @@ fn generated_programs_agree_with_their_plain_selves() {
     };
     let tallies: Vec<_> = batches.iter().par_bridge().filter_map(run).collect();
     assert!(tallies.len() == batches.len(), "{} batches failed", batches.len() - tallies.len());
-    summarise(&tallies, &backends, count >= REPRESENTATIVE_PROGRAMS);
+    // Fewer programs say too little about how often loops launch or panic.
+    summarise(&tallies, &setups, count >= usual);
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -65,29 +96,24 @@ fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, parse)
 }
 
-fn backends() -> Vec<Backend> {
-    let mut backends = Vec::from(["cpu", "sim:1", "sim:3", "sim:8"].map(Backend::Devices));
-    let virtual_gpus = [(1, "on"), (2, "on"), (2, "off"), (4, "on"), (4, "off")];
-    backends.extend(virtual_gpus.map(|(count, peer)| Backend::Virtual(count, peer)));
-    if has_gpu() {
-        backends.extend(["cuda", "cuda:0,0,0"].map(Backend::Devices));
-    }
-    backends
-}
-
-/// Even seeds have overflow checks, so a seed means the same in any batch.
-fn batches(first: u64, count: u64) -> Vec<Batch> {
+/// Even seeds have overflow checks, so a seed means the same in any batch. Each `pair` of seeds in a
+/// row makes two batches.
+fn batches(family: Family, first: u64, count: u64, pair: usize) -> Vec<Batch> {
     let seeds = Vec::from_iter(first..first + count);
     let halves = |seeds: &[u64]| {
         let (even, odd) = seeds.iter().partition(|&seed| seed % 2 == 0);
-        [Batch { seeds: even, overflow_checks: true }, Batch { seeds: odd, overflow_checks: false }]
+        [(even, true), (odd, false)].map(|(seeds, overflow_checks)| Batch {
+            family,
+            seeds,
+            overflow_checks,
+        })
     };
-    let batches = seeds.chunks(2 * PROGRAMS_PER_BATCH).flat_map(halves);
+    let batches = seeds.chunks(pair).flat_map(halves);
     batches.filter(|batch| !batch.seeds.is_empty()).collect()
 }
 
 /// Prints the totals. If `judge` is set, asserts that the programs really exercised each back end.
-fn summarise(tallies: &[Tally], backends: &[Backend], judge: bool) {
+fn summarise(tallies: &[Tally], setups: &[Setup], judge: bool) {
     let count = |of: &dyn Fn(&Tally) -> u64| tallies.iter().map(of).sum::<u64>();
     let time = |of: &dyn Fn(&Tally) -> Duration| tallies.iter().map(of).sum::<Duration>();
     let (comparisons, panics) = (count(&|tally| tally.comparisons), count(&|tally| tally.panics));
@@ -98,12 +124,16 @@ fn summarise(tallies: &[Tally], backends: &[Backend], judge: bool) {
         time(&|tally| tally.generating),
         time(&|tally| tally.compiling),
     );
-    for (at, backend) in backends.iter().enumerate() {
+    for (at, setup) in setups.iter().enumerate() {
         let launches = count(&|tally| tally.runs[at].launches);
         let fallbacks = count(&|tally| tally.runs[at].fallbacks);
         let time = time(&|tally| tally.runs[at].time);
-        println!("{backend:?} took {time:.1?}: {launches} launches, {fallbacks} fallbacks");
-        let is_exercised = launches * 2 > loops && (1..loops / 4).contains(&fallbacks);
+        let on_cpu = count(&|tally| tally.runs[at].cpu_launches);
+        println!(
+            "{setup:?} took {time:.1?}: {launches} launches, {on_cpu} more on the CPU, {fallbacks} fallbacks"
+        );
+        let is_exercised =
+            launches > 0 && (launches + on_cpu) * 2 > loops && (1..loops / 4).contains(&fallbacks);
         assert!(!judge || is_exercised, "most loops should launch, and a few fall back");
     }
     assert!(!judge || (1..comparisons / 4).contains(&panics), "only a few programs should panic");

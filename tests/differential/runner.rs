@@ -4,12 +4,18 @@ use std::time::{Duration, Instant};
 
 use test_support::{Backend, Outcome, Project, Run};
 
+use crate::generate::Family;
 use crate::harness::{BOTH_PANICKED, COMPARING};
 use crate::inputs::Case;
 use crate::print;
 
+/// A back end, and more variables of the environment, as `NAME=value` with spaces between.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup(pub Backend, pub &'static str);
+
 /// Programs that are compiled together.
 pub struct Batch {
+    pub family: Family,
     pub seeds: Vec<u64>,
     pub overflow_checks: bool,
 }
@@ -23,20 +29,22 @@ pub struct Tally {
     pub parallel_loops: u64,
     pub generating: Duration,
     pub compiling: Duration,
-    /// By back end.
+    /// By setup.
     pub runs: Vec<RunTally>,
 }
 
 pub struct RunTally {
     pub launches: u64,
+    /// The launches that `auto` kept from the devices.
+    pub cpu_launches: u64,
     pub fallbacks: u64,
     pub time: Duration,
 }
 
 impl Batch {
-    pub fn run(&self, backends: &[Backend]) -> Result<Tally, String> {
+    pub fn run(&self, setups: &[Setup]) -> Result<Tally, String> {
         let (cases, generating) =
-            timed(|| Vec::from_iter(self.seeds.iter().copied().map(Case::new)));
+            timed(|| Vec::from_iter(self.seeds.iter().map(|&seed| Case::new(self.family, seed))));
         let source = print::batch(&cases);
         let (project, overflow_checks) =
             (Project::default(), format!("-Coverflow-checks={}", self.overflow_checks));
@@ -53,18 +61,20 @@ impl Batch {
             compiling,
             runs: Vec::new(),
         };
-        for &backend in backends {
-            let run = Run::new(&executable, backend)
+        for &setup @ Setup(backend, variables) in setups {
+            let variables = variables.split(' ').filter_map(|variable| variable.split_once('='));
+            let run = variables
+                .fold(Run::new(&executable, backend), |run, (name, value)| run.env(name, value))
                 .env("JACC_STRICT", "0")
                 .env("VIRTUAL_GPU_SEED", self.seeds[0].to_string());
             let (outcome, time) = timed(|| run.finish());
             if !outcome.success {
-                return Err(self.explain_mismatch(&cases, backend, &outcome));
+                return Err(self.explain_mismatch(&cases, setup, &outcome));
             }
             tally.panics = outcome.text.matches(BOTH_PANICKED).count() as u64;
-            let [launches, fallbacks] =
-                ["kernel_launches", "host_fallbacks"].map(|name| outcome.count(name));
-            tally.runs.push(RunTally { launches, fallbacks, time });
+            let [launches, cpu_launches, fallbacks] =
+                ["kernel_launches", "cpu_launches", "host_fallbacks"].map(|it| outcome.count(it));
+            tally.runs.push(RunTally { launches, cpu_launches, fallbacks, time });
         }
         Ok(tally)
     }
@@ -77,20 +87,20 @@ impl Batch {
             let seed = self.seeds[modules.count().checked_sub(1)?];
             Some(format!(
                 "seed {seed} is:\n{}",
-                print::function(&Case::new(seed).program, "program")
+                print::function(&Case::new(self.family, seed).program, "program")
             ))
         };
         format!("seeds {:?} do not compile:\n{errors}{}", self.seeds, culprit().unwrap_or_default())
     }
 
-    fn explain_mismatch(&self, cases: &[Case], backend: Backend, outcome: &Outcome) -> String {
+    fn explain_mismatch(&self, cases: &[Case], setup: Setup, outcome: &Outcome) -> String {
         let explain = || {
             let (position, rest) = outcome.text.rsplit_once(COMPARING)?.1.split_once('\n')?;
             let (seed, input) = position.split_once(' ')?;
             let case = cases.iter().find(|case| case.program.seed.to_string() == seed)?;
             let is_news = |line: &&str| !line.starts_with("jacc: the loop at");
             Some(format!(
-                "seed {seed} fails on {backend:?}, with overflow checks {}:\n{}\nwhen {}, in:\n{}",
+                "seed {seed} fails on {setup:?}, with overflow checks {}:\n{}\nwhen {}, in:\n{}",
                 if self.overflow_checks { "on" } else { "off" },
                 print::joined(rest.lines().filter(is_news), "\n"),
                 case.inputs[input.parse::<usize>().ok()?],
@@ -98,7 +108,7 @@ impl Batch {
             ))
         };
         explain()
-            .unwrap_or_else(|| format!("a batch fails to start on {backend:?}:\n{}", outcome.text))
+            .unwrap_or_else(|| format!("a batch fails to start on {setup:?}:\n{}", outcome.text))
     }
 }
 

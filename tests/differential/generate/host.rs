@@ -3,7 +3,7 @@
 use super::{Generator, NUMBERS};
 use crate::ast::*;
 
-const MUTABLE_HOLDERS: [Holder; 5] = [
+pub const MUTABLE_HOLDERS: [Holder; 5] = [
     Holder::Slice,
     Holder::BorrowedVec,
     Holder::OwnedVec,
@@ -29,20 +29,20 @@ impl Generator {
         while self.nests_left > 0 {
             body.extend(self.host_block(0));
         }
-        // The caller records the other arrays.
+        body.extend(self.final_records());
+        (attribute, body)
+    }
+
+    /// The caller records the arrays that the function only borrows.
+    pub fn final_records(&self) -> Vec<Stmt> {
         let owned = (0..self.arrays.len()).filter(|&at| self.arrays[at].holder.is_owned());
         let results = owned.map(Name::Array).chain((0..self.scalars.len()).map(Name::Scalar));
-        body.extend(results.map(|name| Stmt::Record(name.into())));
-        (attribute, body)
+        results.map(|name| Stmt::Record(name.into())).collect()
     }
 
     fn declare_variables(&mut self) {
         for at in 0..self.rng.usize(2..5) {
-            let element = match self.roll(8) {
-                0 => Element::Pair,
-                1 => Element::Triple,
-                _ => Element::Primitive(self.pick(&NUMBERS)),
-            };
+            let element = self.element_type();
             let array = match (at, self.roll(3)) {
                 (0, 0) => Array { element, holder: Holder::SharedSlice, scratch: false },
                 // A twin, to swap with.
@@ -52,13 +52,24 @@ impl Generator {
             self.arrays.push(array);
             self.scope.readable.push(at);
         }
-        for at in 0..self.rng.usize(0..4) {
+        for _ in 0..self.rng.usize(0..4) {
             let scalar = self.scalar();
-            self.scalars.push(scalar);
-            self.scope
-                .values
-                .extend((scalar.ty != Type::Bool).then_some((Name::Scalar(at), scalar.ty)));
+            self.declare_scalar(scalar);
         }
+    }
+
+    pub fn element_type(&mut self) -> Element {
+        match self.roll(8) {
+            0 => Element::Pair,
+            1 => Element::Triple,
+            _ => Element::Primitive(self.pick(&NUMBERS)),
+        }
+    }
+
+    pub fn declare_scalar(&mut self, scalar: Scalar) {
+        let name = Name::Scalar(self.scalars.len());
+        self.scalars.push(scalar);
+        self.scope.values.extend((scalar.ty != Type::Bool).then_some((name, scalar.ty)));
     }
 
     /// Data clauses for some of the arrays, and at least one.
@@ -139,7 +150,7 @@ impl Generator {
         Stmt::For(Loop { attribute, parallel: false, variable, range: Range::new(0, steps), body })
     }
 
-    fn host_statement(&mut self) -> Stmt {
+    pub fn host_statement(&mut self) -> Stmt {
         let array = self.pick(&self.writable_arrays());
         let (whole, holder) = (Expr::from(Name::Array(array)), self.arrays[array].holder);
         match (self.roll(10), self.twin(array)) {

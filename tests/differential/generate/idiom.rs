@@ -16,23 +16,28 @@ pub struct Idiom {
 
 impl Generator {
     pub fn idiom(&mut self) -> Stmt {
+        self.parallel_statement(|this, written| match (this.roll(16), written.first()) {
+            (0 | 1, Some(&array)) => this.rows(array),
+            (2, Some(&array)) => this.computed_indices(array),
+            (3, _) => this.nested_array(),
+            (4 | 5, _) => this.chain_with_a_value(written),
+            (6, _) => this.histogram(written),
+            (7, _) => this.atomics(written),
+            (8 | 9, _) => this.scan(written),
+            (10, _) => this.private_array(written),
+            _ => {
+                let chain = this.outer_chain(written);
+                let body = this.use_items(&chain.items);
+                Idiom { parallel: vec![this.loop_over(&chain, body)], ..Idiom::default() }
+            }
+        })
+    }
+
+    /// `idiom` is given the arrays to write.
+    pub fn parallel_statement(&mut self, idiom: impl FnOnce(&mut Self, &[usize]) -> Idiom) -> Stmt {
         let Idiom { before, clauses, parallel, after } = self.scoped(|this| {
             let written = this.choose_changes();
-            match (this.roll(16), written.first()) {
-                (0 | 1, Some(&array)) => this.rows(array),
-                (2, Some(&array)) => this.computed_indices(array),
-                (3, _) => this.nested_array(),
-                (4 | 5, _) => this.chain_with_a_value(&written),
-                (6, _) => this.histogram(&written),
-                (7, _) => this.atomics(&written),
-                (8 | 9, _) => this.scan(&written),
-                (10, _) => this.private_array(&written),
-                _ => {
-                    let chain = this.outer_chain(&written);
-                    let body = this.use_items(&chain.items);
-                    Idiom { parallel: vec![this.loop_over(&chain, body)], ..Idiom::default() }
-                }
-            }
+            idiom(this, &written)
         });
         let attribute = match self.one_in(6) {
             true => Attribute::Kernels,

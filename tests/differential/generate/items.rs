@@ -59,7 +59,9 @@ impl Generator {
         let (start, operator) = (self.number(ty, 0), if ty.is_float() { Add } else { WrappingAdd });
         let values =
             self.scope.blended.iter().map(|&(name, own)| Expr::from(name).convert(own, ty));
-        values.fold(start, |blend, value| blend.with(operator, value))
+        let sum = values.fold(start, |blend, value| blend.with(operator, value));
+        // A mean, since a sum of sums would soon be infinite.
+        if ty.is_float() { sum / ty.literal(1 + self.scope.blended.len() as i64) } else { sum }
     }
 
     pub fn test_of_items(&mut self) -> Expr {
@@ -72,7 +74,7 @@ impl Generator {
         Stmt::Assign(place, operator, self.blend(ty))
     }
 
-    fn part_of(&mut self, place: &str, element: Element) -> (Expr, Type) {
+    pub fn part_of(&mut self, place: &str, element: Element) -> (Expr, Type) {
         let (part, ty) = self.pick(&element.parts());
         (Expr::Text(format!("{place}{part}")), ty)
     }

@@ -3,6 +3,7 @@
 //! Each file adds methods to [`Generator`], in which one arm of a `match` is one feature.
 
 mod chain;
+mod grid;
 mod host;
 mod idiom;
 mod index;
@@ -10,14 +11,27 @@ mod items;
 mod nest;
 mod reduction;
 mod sharing;
+mod solver;
+mod table;
 mod value;
 
 use fastrand::Rng;
 
 use crate::ast::*;
+use grid::Layout;
 use index::{Axis, Target};
+use table::Table;
 
 const NUMBERS: [Type; 6] = [Type::U8, Type::I16, Type::U32, Type::I64, Type::F32, Type::F64];
+
+/// The kinds of program. A seed stands for one of each.
+#[derive(Clone, Copy)]
+pub enum Family {
+    /// A few loops of any form, over small arrays.
+    Medley,
+    /// A time loop of passes over grids, which are large enough to be split in every way.
+    Solver,
+}
 
 struct Generator {
     rng: Rng,
@@ -33,6 +47,10 @@ struct Generator {
     collapsible: usize,
     /// The lengths that the current idiom needs of the arrays.
     needs: Vec<(usize, Expr)>,
+    /// The sides of a solver's grid, how each array holds it, and its tables of indices.
+    sides: Vec<Expr>,
+    layouts: Vec<Layout>,
+    tables: Vec<Table>,
     scope: Scope,
 }
 
@@ -49,6 +67,8 @@ struct Scope {
     is_in_inner_chain: bool,
     /// The arrays that it may read at any index.
     readable: Vec<usize>,
+    /// In a pass of a solver, the elements that it reads instead.
+    cells: Vec<(String, Element)>,
     /// The arrays that it may write.
     targets: Vec<Target>,
     /// The scalars that it may reduce into.
@@ -57,7 +77,7 @@ struct Scope {
     created: Vec<usize>,
 }
 
-pub fn program(seed: u64) -> Program {
+pub fn program(family: Family, seed: u64) -> Program {
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
         parameters: Vec::new(),
@@ -68,9 +88,15 @@ pub fn program(seed: u64) -> Program {
         nests_left: 0,
         collapsible: 0,
         needs: Vec::new(),
+        sides: Vec::new(),
+        layouts: Vec::new(),
+        tables: Vec::new(),
         scope: Scope::default(),
     };
-    let (attribute, body) = generator.function();
+    let (attribute, body) = match family {
+        Family::Medley => generator.function(),
+        Family::Solver => generator.solver(),
+    };
     let Generator { parameters, arrays, scalars, locals, .. } = generator;
     Program { seed, attribute, parameters, arrays, scalars, locals, body }
 }

@@ -49,8 +49,12 @@ impl Generator {
         }
     }
 
-    /// A read of an array that is not being written in parallel.
+    /// A read of an element that no other iteration writes.
     pub fn load(&mut self) -> (Expr, Type) {
+        if !self.scope.cells.is_empty() {
+            let (cell, element) = self.pick(&self.scope.cells.clone());
+            return self.part_of(&cell, element);
+        }
         let array = self.readable_array();
         let index = self.read_index(array);
         self.part(array, index)
