@@ -199,7 +199,7 @@ impl Generator {
 
     /// A loop along each axis, over cells that all the `written` arrays have.
     fn walks(&mut self, written: &[usize]) -> Vec<Walk> {
-        let common = self.pick(&[0, 0, 1, 1, 1, 2]);
+        let (sides, common) = (self.sides.clone(), self.pick(&[0, 0, 1, 1, 1, 2]));
         let walk = |(axis, side)| {
             let spare = written.iter().map(|&at| self.layouts[at].spare[axis]).fold(1, i64::min);
             let margins = match self.roll(6) {
@@ -217,7 +217,7 @@ impl Generator {
             }
             walk
         };
-        self.sides.clone().into_iter().enumerate().map(walk).collect()
+        sides.into_iter().enumerate().map(walk).collect()
     }
 
     pub fn whole_walks(&mut self, sides: Vec<Expr>) -> Vec<Walk> {
@@ -286,7 +286,8 @@ impl Generator {
 
     /// A body that uses the items. What it writes depends on where it is, too.
     pub fn update(&mut self, walks: &[Walk], items: &[Item]) -> Vec<Stmt> {
-        self.scope.blended.push((self.pick(walks).variable, Type::Usize));
+        let variable = self.pick(walks).variable;
+        self.scope.blended.push((variable, Type::Usize));
         self.use_items(items)
     }
 }
