@@ -63,7 +63,7 @@ fn solvers_agree_with_their_plain_selves() {
         Setup(Devices("sim:6"), ""),
         Setup(Devices("sim:8"), SLOW),
         Setup(Virtual(3, "off"), SLOW),
-        Setup(Virtual(6, "on"), SLOW),
+        Setup(Virtual(8, "on"), SLOW),
         Setup(Virtual(4, "on"), "JACC_DEVICES=auto"),
     ];
     compare(Family::Solver, 20, setups);

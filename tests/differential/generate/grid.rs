@@ -162,15 +162,17 @@ impl Generator {
     pub fn prolongation(&mut self, array: usize) -> Stmt {
         let ((fine, coarse), scale) = (self.levels(array), self.pick(&[1, 1, 2]));
         let walks = self.whole_walks(coarse.sides.iter().map(|it| it.clone() * scale).collect());
-        let (mut parent, mut items) = (position(&walks), Vec::new());
+        let centre = position(&walks);
         if scale == 1 {
-            items = self.children(&fine, array, &walks, true);
-        } else {
-            items.push(self.cell_in(&fine, array, &parent, true));
-            parent = parent.into_iter().map(|index| index / scale).collect();
+            let mut items = vec![self.cell_in(&coarse, array, &centre, false)];
+            items.extend(self.children(&fine, array, &walks, true));
+            return nested(&walks, self.update(&walks, &items));
         }
-        items.insert(0, self.cell_in(&coarse, array, &parent, false));
-        nested(&walks, self.update(&walks, &items))
+        let parent = Vec::from_iter(centre.iter().map(|index| index.clone() / scale));
+        let parent = self.cell_in(&coarse, array, &parent, false);
+        let child = self.cell_in(&fine, array, &centre, true);
+        self.scope.cells.clear();
+        nested(&walks, self.inspected_update(&walks, &[], &[parent, child]))
     }
 
     fn levels(&mut self, array: usize) -> (Layout, Layout) {
@@ -289,6 +291,28 @@ impl Generator {
         let variable = self.pick(walks).variable;
         self.scope.blended.push((variable, Type::Usize));
         self.use_items(items)
+    }
+
+    /// The same for `targets` whose indices need an inspector, so that no condition may depend on them.
+    pub fn inspected_update(
+        &mut self,
+        walks: &[Walk],
+        sources: &[Item],
+        targets: &[Item],
+    ) -> Vec<Stmt> {
+        let mut body = self.update(walks, sources);
+        let test = self.one_in(4).then(|| self.test_of_items());
+        // Only a loop that does not read them can be filtered.
+        if self.one_in(2) {
+            body.extend(self.read_items(targets));
+        }
+        for target in targets {
+            if let Item::Element { text, element, mutable: true } = target {
+                let store = self.store_at(text, *element);
+                body.push(test.iter().fold(store, |store, test| Stmt::when(test.clone(), store)));
+            }
+        }
+        body
     }
 }
 

@@ -20,8 +20,10 @@ impl Generator {
 
         let (variable, steps) = (self.local(), self.parameter(Parameter::Steps));
         let mut step = Vec::new();
-        for _ in 0..self.rng.usize(3..8) {
-            step.push(self.parallel_statement(Self::pass));
+        for at in 0..self.rng.usize(3..8) {
+            // The first pass lays the arrays out, and only a stencil makes that blocks.
+            let kind = if at == 0 && self.one_in(2) { u32::MAX } else { self.roll(20) };
+            step.push(self.parallel_statement(|this, written| this.pass(kind, written)));
             if self.one_in(4) {
                 let statement = match self.tables.is_empty() || self.one_in(3) {
                     true => self.host_statement(),
@@ -55,6 +57,10 @@ impl Generator {
             self.sides.push(Name::Parameter(self.parameters.len()).into());
             self.parameters.push(Parameter::Side);
         }
+        if self.one_in(3) {
+            let side = self.sides[0].clone();
+            self.sides.iter_mut().take(2).for_each(|other| *other = side.clone());
+        }
         let is_staggered = self.one_in(2);
         for at in 0..self.rng.usize(2..5) {
             // Only rows of many bytes are packed.
@@ -70,9 +76,9 @@ impl Generator {
         }
     }
 
-    fn pass(&mut self, written: &[usize]) -> Idiom {
+    fn pass(&mut self, kind: u32, written: &[usize]) -> Idiom {
         let has_lines = self.sides.len() > 1;
-        let nest = match self.roll(20) {
+        let nest = match kind {
             0..3 if has_lines => self.sweep(written),
             3..6 if has_lines => self.faces(written),
             6 | 7 if has_lines => self.transposition(written),
