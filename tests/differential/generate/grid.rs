@@ -171,8 +171,8 @@ impl Generator {
         let parent = Vec::from_iter(centre.iter().map(|index| index.clone() / scale));
         let parent = self.cell_in(&coarse, array, &parent, false);
         let child = self.cell_in(&fine, array, &centre, true);
-        self.scope.cells.clear();
-        nested(&walks, self.inspected_update(&walks, &[], &[parent, child]))
+        // The quotients need an inspector, so there is no condition on what is read.
+        nested(&walks, [self.read_items(&[parent]), self.stores(&[child])].concat())
     }
 
     fn levels(&mut self, array: usize) -> (Layout, Layout) {
@@ -286,33 +286,28 @@ impl Generator {
         Item::Element { text, element, mutable }
     }
 
-    /// A body that uses the items. What it writes depends on where it is, too.
+    /// A body that writes the mutable items from all of them. No condition depends on those that it
+    /// writes, since an inspector could not follow that.
     pub fn update(&mut self, walks: &[Walk], items: &[Item]) -> Vec<Stmt> {
+        let is_target = |item: &Item| matches!(item, Item::Element { mutable: true, .. });
+        let (targets, sources): (Vec<_>, Vec<_>) = items.iter().cloned().partition(is_target);
         let variable = self.pick(walks).variable;
         self.scope.blended.push((variable, Type::Usize));
-        self.use_items(items)
-    }
-
-    /// The same for `targets` whose indices need an inspector, so that no condition may depend on them.
-    pub fn inspected_update(
-        &mut self,
-        walks: &[Walk],
-        sources: &[Item],
-        targets: &[Item],
-    ) -> Vec<Stmt> {
-        let mut body = self.update(walks, sources);
-        let test = self.one_in(4).then(|| self.test_of_items());
-        // Only a loop that does not read them can be filtered.
-        if self.one_in(2) {
-            body.extend(self.read_items(targets));
-        }
-        for target in targets {
-            if let Item::Element { text, element, mutable: true } = target {
-                let store = self.store_at(text, *element);
-                body.push(test.iter().fold(store, |store, test| Stmt::when(test.clone(), store)));
-            }
+        let mut body = self.use_items(&sources);
+        let test = self.one_in(5).then(|| self.test_of_items());
+        body.extend(self.read_items(&targets));
+        for store in self.stores(&targets) {
+            body.push(test.iter().fold(store, |store, test| Stmt::when(test.clone(), store)));
         }
         body
+    }
+
+    fn stores(&mut self, items: &[Item]) -> Vec<Stmt> {
+        let store = |item: &Item| match item {
+            Item::Element { text, element, mutable: true } => Some(self.store_at(text, *element)),
+            _ => None,
+        };
+        items.iter().filter_map(store).collect()
     }
 }
 

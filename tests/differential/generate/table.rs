@@ -35,7 +35,7 @@ impl Generator {
                 false => self.own_cell(array, &walks, array != source),
             });
         }
-        nested(&walks, self.inspected_update(&walks, &items[..1], &items[1..]))
+        nested(&walks, self.update(&walks, &items))
     }
 
     /// The product of a sparse matrix and a vector. A second array gets a value for each entry.
@@ -55,7 +55,7 @@ impl Generator {
             items.push(this.permuted_cell(vector, &entries, false));
             items.extend(written.get(1).map(|&array| this.own_cell(array, &entries, true)));
             this.scope.reductions.clear();
-            let mut body = this.inspected_update(&entries, &items[..2], &items[2..]);
+            let mut body = this.update(&entries, &items);
             let total = Expr::from(sum).with(Operator::WrappingAdd, this.blend(Type::I64));
             body.push(Stmt::Assign(sum.into(), None, total));
             nested(&entries, body)
