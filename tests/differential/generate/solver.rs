@@ -86,7 +86,7 @@ impl Generator {
             9 => self.prolongation(written[0]),
             10 => self.sparse_rows(written),
             11 => self.gather(written),
-            12 | 13 => self.scatter(written),
+            12..15 => self.scatter(written),
             _ => self.stencil(written),
         };
         Idiom { parallel: vec![nest], ..Idiom::default() }

@@ -109,7 +109,7 @@ impl Generator {
             let table = self.order_of(&walks[axis].side);
             position[axis] = Expr::Text(format!("{table}[{}]", position[axis]));
         }
-        if self.one_in(10) {
+        if self.one_in(5) {
             position[axis] = position[axis].clone() / 2;
         }
         self.cell_or_element(array, &position, mutable)
