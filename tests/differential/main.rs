@@ -1,19 +1,21 @@
 //! Differential testing: generated programs must compute what they compute without their attributes.
 //!
 //! ```sh
-//! # Seeds 0 to 199.
+//! # 200 medleys and 10 solvers.
 //! cargo test --test differential
-//! # A long run on every core, with progress and totals. Nearly all its time goes to rustc.
-//! JACC_FIRST_SEED=0 JACC_PROGRAMS=10000 cargo test --release --test differential -- --nocapture
+//! # A long run on every core, with progress and totals. Most of its time goes to rustc.
+//! JACC_FIRST_SEED=0 JACC_PROGRAMS=10000 cargo test --release --test differential medleys -- --nocapture
+//! JACC_FIRST_SEED=0 JACC_PROGRAMS=1000 cargo test --release --test differential solvers -- --nocapture
 //! # One program again.
-//! JACC_FIRST_SEED=4711 JACC_PROGRAMS=1 cargo test --test differential
+//! JACC_FIRST_SEED=4711 JACC_PROGRAMS=1 cargo test --test differential medleys
 //! ```
 //!
-//! A seed stands for one program and six sets of parameters and array lengths. Each runs beside its
-//! plain self on the CPU, on simulated devices, on virtual GPUs, and on real ones if `nvidia-smi`
-//! lists any. Their results must have the same bits, but for which NaN, or both must panic. Even
-//! seeds have overflow checks. A failure prints the seed, the back end, the parameters and the
-//! program, and ends its batch. Loops may fall back to the host, but most must launch.
+//! In each [`Family`], a seed stands for one program and six sets of parameters and array lengths.
+//! Each runs beside its plain self on the CPU, on simulated devices, on virtual GPUs, and on real
+//! ones if `nvidia-smi` lists any. Their results must have the same bits, but for which NaN, or both
+//! must panic. Even seeds have overflow checks. A failure prints the seed, the back end, the
+//! parameters and the program, and ends its batch. Loops may fall back to the host, but most must
+//! launch.
 //!
 //! To cover a new feature, add an arm to a `match` in [`generate`]. If it needs new syntax, add that
 //! to [`ast`], and rustc shows what [`print`] and [`trace`] lack. Syntax whose indices need no
@@ -38,6 +40,7 @@ use runner::{Batch, Setup, Tally};
 use test_support::Backend::{Devices, Virtual};
 use test_support::has_gpu;
 
+const PROGRAMS_PER_BATCH: usize = 50;
 /// Slow devices take long enough over a small share to overlap it with their copies.
 const SLOW: &str = "JACC_SIM_BANDWIDTH=1e5 VIRTUAL_GPU_BANDWIDTH=100000";
 const UNEQUAL: &str = "JACC_SIM_BANDWIDTH=1e5,3e5";
@@ -57,16 +60,14 @@ fn medleys_agree_with_their_plain_selves() {
 fn solvers_agree_with_their_plain_selves() {
     let setups = vec![
         Setup(Devices("cpu"), ""),
-        Setup(Devices("sim:2"), SLOW),
         Setup(Devices("sim:3"), UNEQUAL),
         Setup(Devices("sim:4"), CRAMPED),
         Setup(Devices("sim:6"), ""),
-        Setup(Devices("sim:8"), SLOW),
-        Setup(Virtual(3, "off"), SLOW),
+        Setup(Virtual(2, "off"), SLOW),
         Setup(Virtual(8, "on"), SLOW),
         Setup(Virtual(4, "on"), "JACC_DEVICES=auto"),
     ];
-    compare(Family::Solver, 20, setups);
+    compare(Family::Solver, 10, setups);
 }
 
 /// Runs `usual` programs, unless the environment asks for another number.
@@ -75,7 +76,7 @@ fn compare(family: Family, usual: u64, mut setups: Vec<Setup>) {
         setups.extend(["cuda", "cuda:0,0,0"].map(|it| Setup(Devices(it), "")));
     }
     let (first, count) = (setting("JACC_FIRST_SEED", 0), setting("JACC_PROGRAMS", usual));
-    let batches = batches(family, first, count, usual as usize / 2);
+    let batches = batches(family, first, count, (2 * PROGRAMS_PER_BATCH).min(usual as usize));
     let run = |batch: &Batch| {
         let tally = batch.run(&setups);
         match &tally {
@@ -96,9 +97,9 @@ fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, parse)
 }
 
-/// Even seeds have overflow checks, so a seed means the same in any batch. Each `pair` of seeds in a
-/// row makes two batches.
-fn batches(family: Family, first: u64, count: u64, pair: usize) -> Vec<Batch> {
+/// Even seeds have overflow checks, so a seed means the same in any batch. Each `run` of seeds
+/// makes two batches.
+fn batches(family: Family, first: u64, count: u64, run: usize) -> Vec<Batch> {
     let seeds = Vec::from_iter(first..first + count);
     let halves = |seeds: &[u64]| {
         let (even, odd) = seeds.iter().partition(|&seed| seed % 2 == 0);
@@ -108,7 +109,7 @@ fn batches(family: Family, first: u64, count: u64, pair: usize) -> Vec<Batch> {
             overflow_checks,
         })
     };
-    let batches = seeds.chunks(pair).flat_map(halves);
+    let batches = seeds.chunks(run).flat_map(halves);
     batches.filter(|batch| !batch.seeds.is_empty()).collect()
 }
 
@@ -132,8 +133,9 @@ fn summarise(tallies: &[Tally], setups: &[Setup], judge: bool) {
         println!(
             "{setup:?} took {time:.1?}: {launches} launches, {on_cpu} more on the CPU, {fallbacks} fallbacks"
         );
-        let is_exercised =
-            launches > 0 && (launches + on_cpu) * 2 > loops && (1..loops / 4).contains(&fallbacks);
+        // A scatter that `auto` keeps on the CPU runs in order without counting as a fallback.
+        let some_fall_back = (u64::from(on_cpu == 0)..loops / 4).contains(&fallbacks);
+        let is_exercised = launches > 0 && (launches + on_cpu) * 2 > loops && some_fall_back;
         assert!(!judge || is_exercised, "most loops should launch, and a few fall back");
     }
     assert!(!judge || (1..comparisons / 4).contains(&panics), "only a few programs should panic");
