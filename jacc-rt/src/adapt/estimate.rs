@@ -21,6 +21,8 @@ pub struct Demand {
     pub work: f64,
     /// A guess at the work that the analysis does not see, in calls and in other loops.
     pub hidden_work: f64,
+    /// The most that it could be.
+    pub most_hidden_work: f64,
     /// What it reads and writes.
     pub bytes: f64,
     /// The part of that in arrays that no region holds, which goes to the devices and back.

@@ -13,7 +13,7 @@ const MEMORY: u64 = 1024;
 /// Without news, a decision holds for this many launches.
 const QUIET: u64 = 64;
 /// A place is tried again when the loop has run this many times as long as the last try copied.
-const PATIENCE: f64 = 100.0;
+const PATIENCE: f64 = 200.0;
 /// By how much a place that was never timed may beat its estimate: the CPU, whose cache may hold
 /// the arrays, and devices. It gets a try if that would win.
 const HOPE: [f64; 2] = [8.0, 1.3];
@@ -67,6 +67,8 @@ pub struct History {
 struct Place {
     /// The latest two timings, in seconds for each unit of work.
     paces: [Option<f64>; 2],
+    /// How often they have been forgotten.
+    lapses: i32,
     /// The copies between its devices.
     exchange: Recurring,
 }
@@ -119,8 +121,12 @@ impl History {
         self.work = estimator.demand.work;
         self.places.resize(estimator.machine.devices.len() + 1, Place::default());
         let placement = match self.placement {
-            // A try lasts until the place has been timed.
-            Some(placement) if self.timing(placement).is_none() && self.stay < 2 => placement,
+            // A try lasts until the place has been timed twice, since one timing may be a fluke.
+            Some(placement)
+                if self.places[placement.devices()].paces[1].is_none() && self.stay < 3 =>
+            {
+                placement
+            }
             Some(placement) if !self.has_news && !self.stay.is_multiple_of(QUIET) => placement,
             _ => self.decide(estimator, keeps_off_cpu),
         };
@@ -148,7 +154,20 @@ impl History {
         }
     }
 
+    /// Forgets the timings that would cost little to take again. The machine may have been busy.
+    fn forget_old_timings(&mut self, estimator: Estimator) {
+        let moving = estimator.rates.host.seconds(2, estimator.demand.bytes);
+        for place in &mut self.places {
+            let Some(pace) = place.paces[0] else { continue };
+            let patience = PATIENCE * (pace * self.work + moving) * 2f64.powi(place.lapses);
+            if self.elapsed - place.exchange.last_seen > patience {
+                (place.paces, place.lapses) = ([None; 2], place.lapses + 1);
+            }
+        }
+    }
+
     fn decide(&mut self, estimator: Estimator, keeps_off_cpu: bool) -> Placement {
+        self.forget_old_timings(estimator);
         let seconds = |placement| {
             estimator.with_overheads(placement, self.kernel(estimator, placement))
                 + self.copying(estimator, placement)
@@ -174,7 +193,7 @@ impl History {
             if self.placement.map(Placement::kind) == Some(placement.kind()) { peer } else { host };
         self.timing(placement).is_none()
             && self.stay >= QUIET
-            && self.elapsed > PATIENCE / 10.0 * link.seconds(2, estimator.demand.bytes)
+            && self.elapsed > PATIENCE / 20.0 * link.seconds(2, estimator.demand.bytes)
     }
 
     fn timing(&self, placement: Placement) -> Option<f64> {
@@ -205,8 +224,8 @@ impl History {
         // What the known work does not explain is taken for hidden work.
         let noise = if nearest == Placement::Cpu { 0.0 } else { estimator.rates.host.latency };
         let unexplained = (seconds - noise - estimator.kernel(nearest, demand.work)).max(0.0);
-        let expected =
-            |at| estimator.kernel(at, demand.work + unexplained * estimator.pace(nearest));
+        let hidden_work = (unexplained * estimator.pace(nearest)).min(demand.most_hidden_work);
+        let expected = |at| estimator.kernel(at, demand.work + hidden_work);
         match nearest.kind() == placement.kind() {
             true => seconds * expected(placement) / expected(nearest),
             false => expected(placement),

@@ -90,8 +90,15 @@ fn loops() -> impl Iterator<Item = Truth> {
             let bytes = 24.0 * iterations;
             let hidden_work = if cpu > 100e-9 { 1000.0 * iterations } else { 0.0 };
             let passing = if is_passing { bytes } else { 0.0 };
-            let demand =
-                Demand { iterations, work: 4.0 * iterations, hidden_work, bytes, passing, waits };
+            let demand = Demand {
+                iterations,
+                work: 4.0 * iterations,
+                hidden_work,
+                most_hidden_work: f64::MAX,
+                bytes,
+                passing,
+                waits,
+            };
             Truth { demand, cpu, gpu, reuse }
         })
     })

@@ -21,6 +21,8 @@ const LANES_PER_THREAD: f64 = 64.0;
 /// What an iteration is taken to hide, if it has calls or inner loops, or else math functions.
 const OPEN_ENDED_WORK: f64 = 1000.0;
 const MATH_WORK: f64 = 100.0;
+/// About the length of a line of PTX.
+const BYTES_PER_INSTRUCTION: f64 = 30.0;
 /// An array this small moves whole, as quickly as a part would.
 const SMALL_BYTES: usize = 64 << 10;
 
@@ -107,8 +109,15 @@ impl Launch<'_> {
             (false, true) => 0.0,
         };
         let hidden_work = (hidden * nest.iterations() as f64 - load.work).max(0.0);
+        // With no loop in the body, an iteration runs each instruction at most once.
+        let instructions = if self.site.shape.open_ended {
+            f64::INFINITY
+        } else {
+            code.ptx.len() as f64 / BYTES_PER_INSTRUCTION
+        };
+        let most_hidden_work = instructions * nest.iterations() as f64;
         let waits = self.kernel.result_size() > 0 || code.can_fail(nest.in_bounds);
-        Demand { iterations, work: load.work, hidden_work, bytes, passing, waits }
+        Demand { iterations, work: load.work, hidden_work, most_hidden_work, bytes, passing, waits }
     }
 
     /// Lets the CPU use what the loop touches. It leaves the rest of a large array on the devices.

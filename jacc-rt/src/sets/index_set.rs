@@ -235,6 +235,28 @@ impl IndexSet {
         let starts = left.first().into_iter().chain(right.first()).map(|first| first.span.start);
         let mut position = starts.min().unwrap_or(0);
         while !(left.is_empty() && right.is_empty()) {
+            // A long list changes only where the other set has members.
+            let (alone, other, is_kept) = match fill_at(right, position) {
+                (Fill::Uniform(false), _) => (&mut left, right, operation(true, false)),
+                _ => (&mut right, left, operation(false, true)),
+            };
+            let (limit, is_whole) =
+                (other.first().map_or(i64::MAX, |it| it.span.start), |it: &Segment| {
+                    it.span.start >= position
+                });
+            let count = if alone.first().is_some_and(is_whole) {
+                alone.partition_point(|it| it.span.end <= limit)
+            } else {
+                0
+            };
+            if let (passed @ [first, _, ..], rest) = alone.split_at(count) {
+                if is_kept {
+                    result.push(first.span.clone(), first.fill.clone());
+                    result.segments.extend_from_slice(&passed[1..]);
+                }
+                (position, *alone) = (passed[count - 1].span.end, rest);
+                continue;
+            }
             let (left_fill, left_end) = fill_at(left, position);
             let (right_fill, right_end) = fill_at(right, position);
             let span = position..left_end.min(right_end);
