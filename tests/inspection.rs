@@ -198,6 +198,71 @@ mod programs {
         assert_eq!(y, [9.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
     }
 
+    /// A grid of 32 by 32, with a border of ones.
+    #[test]
+    #[ignore = "run by another test"]
+    #[acc::offload]
+    fn red_and_black() {
+        let (mut u, n) = (Array::from(vec![1u64; N]), 32);
+        for step in 0..STEPS {
+            let colour = step % 2;
+            #[acc::parallel]
+            for i in 1..n - 1 {
+                for j in (1 + (i + colour) % 2..n - 1).step_by(2) {
+                    u[i * n + j] = u[(i - 1) * n + j] * u[(i + 1) * n + j];
+                }
+            }
+        }
+        assert_eq!(u.into_vec(), [1; N]);
+    }
+
+    #[derive(Clone, Copy)]
+    struct Layout {
+        width: usize,
+    }
+
+    #[acc::offload]
+    impl Layout {
+        fn at(self, x: usize, y: usize) -> usize {
+            y * self.width + x
+        }
+
+        #[acc::parallel]
+        fn add_rows(self, u: &[u64], v: &mut [u64]) {
+            for y in 1..N / self.width - 1 {
+                for x in 0..self.width {
+                    let (c, strides) = (self.at(x, y), [1, self.width]);
+                    v[c] = u[c - strides[1]];
+                    for k in [c, c + self.width] {
+                        v[c] += u[k];
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    #[ignore = "run by another test"]
+    fn lists() {
+        let mut v = [0; N];
+        Layout { width: 32 }.add_rows(&[1; N], &mut v);
+        assert_eq!(v[32..N - 32], [3; N - 64]);
+    }
+
+    #[test]
+    #[ignore = "run by another test"]
+    #[acc::offload]
+    fn outer_list() {
+        let (u, mut v, strides) = (Array::from(vec![1u64; N]), Array::from(vec![0; N]), [1, 32]);
+        for _ in 0..STEPS {
+            #[acc::parallel]
+            for c in 0..N - 32 {
+                v[c] += u[c + strides[1]];
+            }
+        }
+        assert_eq!(v[..N - 32], [STEPS as u64; N - 32]);
+    }
+
     #[test]
     #[ignore = "run by another test"]
     #[acc::offload]
@@ -287,6 +352,40 @@ fn a_small_table_needs_none_either() {
     let outcome = run("table", Devices("sim:4"));
     assert_eq!(moved(&outcome), [VECTOR + 4 * 16 * 8, 0, VECTOR]);
     assert_eq!(outcome.count("kernel_launches"), 4);
+}
+
+#[test]
+fn nor_does_a_list_in_the_body_or_a_method_that_takes_self_by_value() {
+    let outcome = run("lists", Devices("sim:4"));
+    assert_eq!(outcome.count("kernel_launches"), 4);
+    assert!(peak_bytes(&outcome) < 2 * VECTOR / 3);
+}
+
+#[test]
+fn a_small_array_needs_no_region_to_be_inspected_once() {
+    let outcome = run("outer_list", Devices("sim:4"));
+    assert_eq!(outcome.count("kernel_launches"), 4 * (1 + STEPS as u64));
+}
+
+#[test]
+fn a_red_and_black_sweep_exchanges_only_rows() {
+    for backend in BACKENDS {
+        let outcome = run("red_and_black", backend);
+        // Each of three boundaries has a row of at most 30 cells on each side.
+        let halos = 6 * 30 * 8 * (STEPS as u64 - 1);
+        assert!((1..=halos).contains(&outcome.count("device_to_device_bytes")));
+        // Each colour is inspected once.
+        assert_eq!(outcome.count("kernel_launches"), 4 * (2 * 3 + STEPS as u64));
+    }
+}
+
+#[test]
+fn the_dump_has_the_derived_kernels() {
+    let directory = tempfile::tempdir().unwrap();
+    let run = Run::tests("programs::far_permutation", Devices("cpu"));
+    run.env("JACC_DUMP", directory.path()).succeed();
+    // The loop, what gathers its sum, a stage and the filter.
+    assert_eq!(directory.path().read_dir().unwrap().count(), 4);
 }
 
 #[test]

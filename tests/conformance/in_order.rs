@@ -6,7 +6,7 @@ use jacc::acc;
 use crate::numbers;
 
 /// How many launches in this file fall back.
-pub const FALLBACKS: u64 = 20;
+pub const FALLBACKS: u64 = 23;
 
 #[conform]
 fn a_distance_known_only_at_launch() -> Vec<i64> {
@@ -251,4 +251,31 @@ fn a_scatter_whose_index_is_in_a_cell() -> Vec<usize> {
         y[at.get()] = i;
     }
     y
+}
+
+#[conform]
+fn a_read_of_what_a_distant_iteration_writes() -> Vec<i32> {
+    let mut a = numbers::<i32>(180);
+    // The last reads only odd elements, which none writes.
+    for (reader, read) in [(1, 170), (88, 4), (1, 171)] {
+        let mut from = Vec::from_iter((0..90).map(|i| 2 * i + 1));
+        from[reader] = read;
+        #[acc::parallel]
+        for i in 0..90 {
+            a[same(2 * i)] += a[from[i]];
+        }
+    }
+    a
+}
+
+#[conform]
+fn colours_that_touch() -> Vec<i32> {
+    let mut a = numbers::<i32>(60);
+    #[acc::parallel]
+    for i in 1..60 {
+        if i % 3 > 0 {
+            a[i] += a[i - 1];
+        }
+    }
+    a
 }

@@ -1,5 +1,5 @@
 //! Values that are one of a few: tuples out of an `if`, `match`es, variables that branches assign,
-//! wrapping steps and narrow clamps. All are [loose](Index::Loose).
+//! elements of short lists, wrapping steps and narrow clamps. They are [loose](Index::Loose).
 
 use syn::{Expr, ExprMethodCall, Pat, Stmt};
 
@@ -9,6 +9,9 @@ use crate::syntax::{Name, macros, unparenthesized};
 
 /// The inspector does better than a clamp that is wider than this.
 const WIDEST_CLAMP: i128 = 16;
+
+/// The same for a list that is longer than this.
+const LONGEST_LIST: usize = 8;
 
 /// What one branch gives. `None` if it never ends.
 type Outcome<T> = Option<T>;
@@ -118,6 +121,38 @@ impl Scope<'_> {
         }
     }
 
+    /// The values of `[a, b, …]`, or of a variable that holds that. None for any other expression.
+    pub(super) fn elements(&mut self, array: &Expr) -> Vec<Index> {
+        match unparenthesized(array) {
+            Expr::Array(list) => list.elems.iter().map(|element| self.value(element)).collect(),
+            other => Name::of(other)
+                .and_then(|name| Some(self.local(&name)?.elements.clone()))
+                .unwrap_or_default(),
+        }
+    }
+
+    /// The value of `list[index]`, which is exact if the index is a literal.
+    pub(super) fn element(&mut self, element: &syn::ExprIndex) -> Index {
+        let elements = self.elements(&element.expr);
+        if elements.is_empty() {
+            return Index::Unknown;
+        }
+        match self.value(&element.index) {
+            Index::Literal(at) => {
+                let element = usize::try_from(at).ok().and_then(|at| elements.get(at));
+                element.cloned().unwrap_or(Index::Unknown)
+            }
+            // Any other might be a range.
+            Index::Variable { .. } => any_of(elements),
+            _ => Index::Unknown,
+        }
+    }
+
+    /// The value of the variable in `for variable in list`.
+    pub fn item(&mut self, list: &Expr) -> Index {
+        any_of(self.elements(list))
+    }
+
     /// The value of a wrapping step, or of a narrow clamp of an integer that is otherwise unknown.
     pub(super) fn bounded_call(&mut self, call: &ExprMethodCall) -> Option<Index> {
         let arguments: Vec<_> = call.args.iter().collect();
@@ -151,6 +186,21 @@ impl Scope<'_> {
         };
         Some(value.loose())
     }
+}
+
+fn any_of(values: Vec<Index>) -> Index {
+    let literal = |value: &Index| if let Index::Literal(it) = value { Some(*it) } else { None };
+    let literals: Vec<_> = values.iter().map(literal).collect::<Option<_>>().unwrap_or_default();
+    // As one run, they do not multiply the cases that the launch evaluates.
+    let value = match literals.iter().min().zip(literals.iter().max()) {
+        Some((&low, &high)) if high.abs_diff(low) <= WIDEST_CLAMP as u128 => {
+            let end = Index::binary(Operation::Add, Index::Literal(high), Index::Literal(1));
+            Some(Index::binary(Operation::Between, Index::Literal(low), end))
+        }
+        _ if values.len() > LONGEST_LIST => None,
+        _ => values.into_iter().reduce(|a, b| Index::select(Condition::Unknown, a, b)),
+    };
+    value.map_or(Index::Unknown, Index::loose)
 }
 
 /// Whether the expression surely ends in a jump or a panic.

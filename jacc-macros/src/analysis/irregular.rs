@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use syn::ExprForLoop;
 
-use super::ir::{Index, Role};
+use super::ir::{Effect, Index, Role};
 use super::slice::{Slice, Slicer, Store};
 use super::{MAX_VIEWS, ParallelLoop};
 use crate::syntax::directive::{LoopClauses, Manner};
@@ -35,6 +35,7 @@ pub struct Watched {
     pub slot: usize,
     /// The first of the two views that describe the window.
     pub window: usize,
+    /// Whether the loop writes through it.
     pub is_scattered: bool,
     /// The view in which iterations claim its elements, unless the user vouches for them.
     pub claims: Option<usize>,
@@ -46,6 +47,13 @@ impl ParallelLoop {
         let watched = self.irregular.iter().flat_map(|irregular| &irregular.watched);
         let mut watched = watched.filter(|_| self.facts.accesses[access].is_use());
         watched.find(|watched| watched.view == self.view_of[access])
+    }
+
+    /// The view through which the loop scatters into the access's array, if it does.
+    pub fn scattering(&self, access: usize) -> Option<&Watched> {
+        let mut watched = self.irregular.iter().flat_map(|irregular| &irregular.watched);
+        watched
+            .find(|it| it.is_scattered && self.views[it.view] == self.facts.accesses[access].array)
     }
 
     /// The arrays that iterations divide among them, at indices that the launch cannot tell apart.
@@ -70,22 +78,23 @@ pub fn add_inspector(nest: &ExprForLoop, clauses: &LoopClauses, analysed: &mut P
     }
     let Some(slicer) = Slicer::new(nest, analysed) else { return };
     let Some(groups) = stages(analysed, &slicer, &targets, &scattered) else { return };
-    if !(1..=MAX_WATCHED).contains(&groups.len())
-        || analysed.views.len() + 4 * groups.len() > MAX_VIEWS
-    {
+    let most = MAX_WATCHED.min((MAX_VIEWS - analysed.views.len()) / 4);
+    if !(1..=most).contains(&groups.len()) {
         return;
     }
+    let groups = with_reads_apart(analysed, groups, most);
     let of_stage = |stage| groups.iter().filter(move |((own, _), _)| *own == stage);
     let slice = |stage| {
         slicer.up_to(&of_stage(stage).flat_map(|(_, group)| group).copied().collect::<Vec<_>>())
     };
-    let count = groups.keys().map(|(stage, _)| stage + 1).max().unwrap_or(0);
+    let count = groups.iter().map(|((stage, _), _)| stage + 1).max().unwrap_or(0);
     let Some(stages) = (0..count).map(slice).collect() else { return };
     let filter = filter(analysed, &slicer, &scattered);
 
     let mut irregular = Irregular { watched: Vec::new(), stages, filter, claim_arrays: 0 };
-    for (&(stage, array), group) in &groups {
-        let (view, is_scattered) = (analysed.views.len(), scattered.contains(&array));
+    for ((stage, array), group) in groups {
+        let (view, is_scattered) =
+            (analysed.views.len(), group.iter().any(|&it| writes(analysed, it)));
         group.iter().for_each(|&access| analysed.view_of[access] = view);
         analysed.views.extend([array; 3]);
         let claims = (is_scattered && clauses.independent.is_none()).then(|| {
@@ -104,6 +113,29 @@ pub fn add_inspector(nest: &ExprForLoop, clauses: &LoopClauses, analysed: &mut P
         });
     }
     analysed.irregular = Some(irregular);
+}
+
+/// The targets that share a window, after their stage and array.
+type Group = ((usize, usize), Vec<usize>);
+
+fn writes(analysed: &ParallelLoop, access: usize) -> bool {
+    analysed.facts.accesses[access].effect != Effect::Read
+}
+
+/// Gives a scattered array's reads a window of their own, which may then overlap other devices'.
+/// It makes at `most` this many groups.
+fn with_reads_apart(analysed: &ParallelLoop, groups: Vec<Group>, most: usize) -> Vec<Group> {
+    let (mut room, mut apart) = (most - groups.len(), Vec::new());
+    for (key, group) in groups {
+        let (written, read): (Vec<_>, Vec<_>) = group.iter().partition(|&&it| writes(analysed, it));
+        if room > 0 && !written.is_empty() && !read.is_empty() {
+            apart.extend([(key, written), (key, read)]);
+            room -= 1;
+        } else {
+            apart.push((key, group));
+        }
+    }
+    apart
 }
 
 /// All uses of the scattered arrays, and the reads of others that could be of any element.
@@ -125,7 +157,7 @@ fn stages(
     slicer: &Slicer,
     targets: &[usize],
     scattered: &[usize],
-) -> Option<BTreeMap<(usize, usize), Vec<usize>>> {
+) -> Option<Vec<Group>> {
     let array = |access: usize| analysed.facts.accesses[access].array;
     // An array stays whole if one of its indices cannot be found, or depends on itself.
     let (mut whole, mut inputs) = (Vec::new(), Vec::new());
@@ -160,7 +192,7 @@ fn stages(
         let stage = claiming.filter(|_| is_scatter(target)).unwrap_or(stage);
         groups.entry((stage, array(target))).or_default().push(target);
     }
-    Some(groups)
+    Some(groups.into_iter().collect())
 }
 
 /// The slice that only stores into the scattered arrays, if nothing else uses those.

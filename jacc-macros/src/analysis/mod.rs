@@ -5,6 +5,7 @@
 
 mod arrays;
 mod choices;
+mod colours;
 mod dependence;
 mod facts;
 mod flow;
@@ -71,6 +72,16 @@ pub struct Subject<'a> {
 }
 
 pub fn analyse(subject: &Subject) -> syn::Result<ParallelLoop> {
+    let (analysed, clauses) = (analyse_with(subject, &[])?, subject.clauses);
+    let coloured = colours::coloured_writes(&analysed.facts, &analysed.scalars);
+    if coloured.is_empty() || clauses.manner != Manner::Parallel || clauses.independent.is_some() {
+        return Ok(analysed);
+    }
+    Ok(analyse_with(subject, &coloured).unwrap_or(analysed))
+}
+
+/// Leaves it to an inspector to tell the `inspected` accesses apart.
+fn analyse_with(subject: &Subject, inspected: &[usize]) -> syn::Result<ParallelLoop> {
     let Subject { nest, clauses, .. } = *subject;
     let Expr::Range(range) = unparenthesized(&nest.expr) else {
         unreachable!("the loop is in normal form")
@@ -93,6 +104,9 @@ pub fn analyse(subject: &Subject) -> syn::Result<ParallelLoop> {
 
     arrays::trust_receivers(&mut facts);
     arrays::separate_fields(&mut facts);
+    for &access in inspected {
+        facts.accesses[access].index.iter_mut().for_each(|index| *index = index.clone().loose());
+    }
     private::find_writers(&mut facts, &scalars);
     let bound = |bound: &Option<Box<Expr>>| {
         bound.as_deref().and_then(literal).map_or(Index::Unknown, Index::Literal)

@@ -48,11 +48,17 @@ pub struct Local {
     pub truth: Condition,
     /// Whether it is immutable, and still awaits its value.
     pub is_unassigned: bool,
+    /// Its values, if it is an array that lists them.
+    pub elements: Vec<Index>,
 }
 
 impl Local {
-    pub const OPAQUE: Local =
-        Local { value: Index::Unknown, truth: Condition::Unknown, is_unassigned: false };
+    pub const OPAQUE: Local = Local {
+        value: Index::Unknown,
+        truth: Condition::Unknown,
+        is_unassigned: false,
+        elements: Vec::new(),
+    };
 
     pub fn of(value: Index) -> Local {
         Local { value, ..Local::OPAQUE }
@@ -187,6 +193,7 @@ impl Scope<'_> {
                 self.at_end(&block.block, Self::local_for).unwrap_or(Local::OPAQUE)
             }
             (_, Some((Intrinsic::Typed, arguments))) => self.local_for(arguments[1]),
+            (Expr::Array(_), _) => Local { elements: self.elements(expr), ..Local::OPAQUE },
             _ => Local { value: self.value(expr), truth: self.truth(expr), ..Local::OPAQUE },
         }
     }
@@ -291,6 +298,7 @@ impl Scope<'_> {
             expr @ Expr::Path(_) => Name::of(expr)
                 .and_then(|name| self.local(&name))
                 .map_or(Index::Unknown, |local| local.value.clone()),
+            Expr::Index(element) => self.element(element),
             Expr::Unary(unary) => match unary.op {
                 UnOp::Neg(_) => {
                     Index::binary(Operation::Sub, Index::Literal(0), self.value(&unary.expr))

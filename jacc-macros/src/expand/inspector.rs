@@ -153,13 +153,15 @@ pub fn note(
 ) -> TokenStream {
     let watched = analysed.watching(access).expect("it is a target");
     let [views, point, run] = ["__views", "__point", "__run"].map(hidden);
-    let (findings, slot, window) = (findings(), watched.slot, window(watched));
     let writes = analysed.facts.accesses[access].effect != Effect::Read;
-    let claim = watched.claims.map(|claims| {
+    let (findings, slot) = (findings(), watched.slot);
+    // Iterations can meet only where one of them writes.
+    let claimed = analysed.scattering(access).and_then(|it| Some((it.claims?, window(it))));
+    let claim = claimed.map(|(claims, window)| {
         // SAFETY: the launch gives the view room for the window.
         quote!(unsafe { #findings.claim((#views, #claims), #window, #run, #point.0[0], #writes) };)
     });
-    let located = locate(analysed, access, index);
+    let (window, located) = (window(watched), locate(analysed, access, index));
     quote! {
         let ::core::option::Option::Some(#run) = #findings.note::<#slot>(#window, #located) else { #give_up };
         #claim

@@ -32,6 +32,14 @@ pub fn unassigned(declaration: TokenStream, names: &[(bool, Ident)]) -> TokenStr
     quote!(let #values; #typed let (#(#patterns,)*); #passed)
 }
 
+/// Dead code that has the type of an expression with these branches.
+fn any_of(values: &[Ident]) -> TokenStream {
+    match values {
+        [] => quote!((loop {})),
+        _ => quote!((match () { #(() => #values,)* })),
+    }
+}
+
 /// `give_up` ends an iteration that is about to panic. Gives the names of the `TypeOf`s that the
 /// slice's [probes](Slice::probes) fill in, which must be declared before it.
 pub fn rewrite(
@@ -133,13 +141,24 @@ impl Writer<'_> {
 
     /// Runs the branches and loops of `expr` ahead, and leaves what has its type.
     fn enter(&mut self, node: Node, expr: &mut Expr) {
+        if let Expr::MethodCall(map) = expr {
+            return *expr = self.map(map);
+        }
         let mut values = Vec::new();
+        let control = self.control(node, expr, &mut values);
+        self.ahead.extend(quote!(#(let mut #values;)* #control;));
+        *expr = Expr::Verbatim(any_of(&values));
+        self.rewriter.as_operand(node, expr);
+    }
+
+    /// The branches and loops of `expr`, with its [`values`](Self::branch) taken out.
+    fn control(&mut self, node: Node, expr: &mut Expr, values: &mut Vec<Ident>) -> Expr {
         match expr {
             Expr::If(branch) => {
                 self.visit_expr_mut(&mut branch.cond);
-                self.block(&mut branch.then_branch, Some(&mut values));
+                self.block(&mut branch.then_branch, Some(values));
                 if let Some((_, otherwise)) = &mut branch.else_branch {
-                    self.branch(otherwise, &mut values);
+                    self.branch(otherwise, values);
                 }
             }
             Expr::Match(choice) => {
@@ -148,12 +167,12 @@ impl Writer<'_> {
                     if let syn::Pat::Guard(guarded) = &mut arm.pat {
                         self.visit_expr_mut(&mut guarded.guard);
                     }
-                    self.branch(&mut arm.body, &mut values);
+                    self.branch(&mut arm.body, values);
                 }
             }
             Expr::Binary(syn::ExprBinary { left, op, right, .. }) => {
                 self.visit_expr_mut(left);
-                self.branch(right, &mut values);
+                self.branch(right, values);
                 let (left, right) = (closed(left), closed(right));
                 *expr = Expr::Verbatim(quote!(let _ = (#left) #op { #right; false }));
             }
@@ -164,18 +183,11 @@ impl Writer<'_> {
             }
             Expr::Loop(inner) => self.block(&mut inner.body, None),
             Expr::Block(syn::ExprBlock { block, .. })
-            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.block(block, Some(&mut values)),
-            Expr::MethodCall(map) => return *expr = self.map(map),
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.block(block, Some(values)),
             _ => unreachable!("nothing else has branches"),
         }
         self.rewriter.edit(node, expr);
-        let control = closed(expr);
-        self.ahead.extend(quote!(#(let mut #values;)* #control;));
-        *expr = Expr::Verbatim(match &values[..] {
-            [] => quote!((loop {})),
-            _ => quote!((match () { #(() => #values,)* })),
-        });
-        self.rewriter.as_operand(node, expr);
+        closed(expr)
     }
 
     /// Runs `items.map(closure)` ahead as a loop, and leaves an iterator of the same items.
@@ -188,28 +200,58 @@ impl Writer<'_> {
         self.ahead.extend(
             quote!(#(let mut #values;)* for #item in (#items) { let #pattern = #item; #body }),
         );
-        Expr::Verbatim(quote!(::core::iter::once(#(#values)*)))
+        let item = any_of(&values);
+        Expr::Verbatim(quote!(::core::iter::once(#item)))
     }
 
-    /// Turns a branch into a block of no value, which gives its type to one more of the `values`.
+    /// Turns a branch into a block of no value. Each of its innermost branches gives its type to one
+    /// more of the `values`, since only the whole shows what they are coerced to.
     fn branch(&mut self, expr: &mut Expr, values: &mut Vec<Ident>) {
-        let value = self.temporary();
-        let statements = self.statement(expr, |mut expr| {
-            // It is now an operand, which can have none.
-            attributes_of(&mut expr).into_iter().for_each(Vec::clear);
-            quote!(#value = #expr;)
-        });
+        let node = self.rewriter.original(expr);
+        let has_branches =
+            matches!(expr, Expr::If(_) | Expr::Match(_) | Expr::Block(_) | Expr::Unsafe(_));
+        let statements = if has_branches && self.slice.mark(node) == Mark::Entered {
+            let outside = std::mem::take(&mut self.ahead);
+            let control = self.control(node, expr, values);
+            let ahead = std::mem::replace(&mut self.ahead, outside);
+            quote!(#ahead #control;)
+        } else {
+            self.statement(expr, Some(values))
+        };
         *expr = block_of(vec![Stmt::Expr(Expr::Verbatim(statements), None)]);
-        values.push(value);
     }
 
-    /// What stands for the statement that `wrap` makes of `expr`.
-    fn statement(&mut self, expr: &mut Expr, wrap: impl Fn(Expr) -> TokenStream) -> TokenStream {
+    /// What stands for `expr` as a statement. With `values`, it is a [branch](Self::branch).
+    fn statement(&mut self, expr: &mut Expr, values: Option<&mut Vec<Ident>>) -> TokenStream {
         let is_kept = self.is_kept(expr);
         let ahead = self.ahead_of(expr);
-        let rest = wrap(closed(expr));
-        let rest = if is_kept { rest } else { dead(rest) };
+        let mut rest = closed(expr);
+        values.into_iter().for_each(|values| self.assign_values(&mut rest, values));
+        let rest = if is_kept { quote!(#rest;) } else { dead(quote!(#rest;)) };
         quote!(#ahead #rest)
+    }
+
+    /// Has each innermost branch of a rewritten expression assign one more of the `values`.
+    fn assign_values(&mut self, expr: &mut Expr, values: &mut Vec<Ident>) {
+        fn tail(block: &mut Block) -> Option<&mut Expr> {
+            if let Stmt::Expr(tail, None) = block.stmts.last_mut()? { Some(tail) } else { None }
+        }
+        let branches = match expr {
+            Expr::If(syn::ExprIf { then_branch, else_branch: Some((_, otherwise)), .. }) => {
+                tail(then_branch).into_iter().chain([&mut **otherwise]).collect()
+            }
+            Expr::Match(choice) => choice.arms.iter_mut().map(|arm| &mut *arm.body).collect(),
+            Expr::Block(syn::ExprBlock { label: None, block, .. }) => Vec::from_iter(tail(block)),
+            _ => Vec::new(),
+        };
+        if !branches.is_empty() {
+            return branches.into_iter().for_each(|branch| self.assign_values(branch, values));
+        }
+        // It is now an operand, which can have none.
+        attributes_of(expr).into_iter().for_each(Vec::clear);
+        let value = self.temporary();
+        *expr = block_of(vec![Stmt::Expr(Expr::Verbatim(quote!(#value = #expr;)), None)]);
+        values.push(value);
     }
 
     /// Rewrites a whole statement's expression, and gives what must run before it.
@@ -242,7 +284,7 @@ impl Writer<'_> {
                     self.visit_expr_mut(expr);
                     continue;
                 }
-                (Stmt::Expr(expr, _), _) => self.statement(expr, |expr| quote!(#expr;)),
+                (Stmt::Expr(expr, _), _) => self.statement(expr, None),
                 (Stmt::Local(local), _) => match self.local(local) {
                     Some(replacement) => replacement,
                     None => continue,

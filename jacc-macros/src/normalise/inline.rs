@@ -11,7 +11,9 @@ use syn::{Expr, FnArg, Pat, ReturnType, Stmt, Type, parse_quote};
 use super::{Normaliser, Surroundings, build};
 use crate::syntax::helpers::{Helper, mentions};
 use crate::syntax::variables::Kind;
-use crate::syntax::{INTEGER_TYPES, Name, Place, block_of, contains, free_names, macros};
+use crate::syntax::{
+    INTEGER_TYPES, Name, Place, block_of, contains, free_names, macros, might_change,
+};
 
 /// Deeper calls stay calls, which also ends a recursion.
 const MAX_DEPTH: usize = 6;
@@ -184,6 +186,17 @@ impl Surroundings<'_> {
                 FnArg::Typed(parameter) => parameters.push(Pat::Type(parameter)),
                 FnArg::Receiver(receiver)
                     if matches!(receiver.kind, syn::ReceiverKind::Reference(..)) => {}
+                // The copy equals the receiver, unless an argument changes that.
+                FnArg::Receiver(syn::Receiver {
+                    kind: syn::ReceiverKind::Value,
+                    mutability: None,
+                    ..
+                }) => {
+                    let root = Place::of(receiver?)?.root;
+                    if arguments.iter().any(|argument| might_change(argument, &root)) {
+                        return None;
+                    }
+                }
                 FnArg::Receiver(_) => return None,
             }
         }

@@ -105,7 +105,7 @@ pub struct Watched {
     pub slot: usize,
     /// The first of two views with no accesses, whose lengths describe the window.
     pub window: usize,
-    /// Whether the loop writes through it. It is then the array's only view in use.
+    /// Whether the loop writes through it. The array's only other view in use may be one for reads.
     pub scattered: bool,
     /// The view in which iterations claim its elements, unless the user vouches for them.
     pub claims: Option<usize>,

@@ -9,6 +9,7 @@ use crate::analysis::shape::{Access, Irregular, Watched};
 use crate::plan::{Coherence, Plan, Share, Split, Subject, Task};
 use crate::sets::{IndexSet, Span};
 
+#[derive(Clone)]
 pub struct Arrangement {
     pub irregular: &'static Irregular,
     pub split: Split,

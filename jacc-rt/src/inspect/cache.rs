@@ -10,9 +10,11 @@ const REMEMBERED: usize = 4;
 /// All that an inspection depends on, besides the loop's leaves and layouts.
 #[derive(PartialEq, Eq)]
 pub struct Inputs {
-    /// Those of the arrays that the stages read.
-    pub versions: Vec<u64>,
-    /// The bytes of the captured values that they read.
+    /// The loop's [key](crate::erased::AnyKernel::key), since a generic function's instances share a site.
+    pub kernel: u64,
+    /// Those of the resident arrays that the stages read. `None` for one that is among the values.
+    pub versions: Vec<Option<u64>>,
+    /// The bytes of the captured values and small arrays that they read.
     pub values: Vec<u8>,
     /// How many devices are to share the loop. 0 for the CPU.
     pub devices: usize,

@@ -159,7 +159,7 @@ impl Search<'_> {
         }
     }
 
-    /// Whether no two devices use the same part of a scattered array.
+    /// Whether no two devices write in the same part of a scattered array.
     fn writes_apart(&self) -> bool {
         self.arrangement.watched().filter(|(watched, _)| watched.scattered).all(|(_, windows)| {
             let all = union(windows).count() as usize;
@@ -167,36 +167,68 @@ impl Search<'_> {
         })
     }
 
+    /// Whether one device reads a part of a scattered array in which another writes.
+    fn reads_across(&self) -> bool {
+        let (views, watched) = (self.subject.instance.shape.views, || self.arrangement.watched());
+        watched().filter(|(write, _)| write.scattered).any(|(write, written)| {
+            let mut uses = watched().filter(|(other, _)| views[other.view] == views[write.view]);
+            uses.any(|(_, used)| {
+                let all = union(written);
+                used.iter().zip(written).any(|(&used, &own)| {
+                    !elements(used).intersection(&all.difference(&elements(own))).is_empty()
+                })
+            })
+        })
+    }
+
+    /// Lets each device run these derived kernels for all iterations.
+    fn widen(&mut self, slices: &[Option<usize>]) {
+        let Arrangement { irregular, split, windows, filters } = &mut self.arrangement;
+        let is_read = |view| slices.iter().any(|&it| self.subject.instance.shape.uses(view, it));
+        for (watched, windows) in irregular.watched.iter().zip(windows) {
+            if !watched.scattered && is_read(watched.view) {
+                let (all, len) = (union(windows).hull(), windows[0].len);
+                let (start, count) = (all.start as usize, (all.end - all.start) as usize);
+                split
+                    .shares()
+                    .iter()
+                    .for_each(|it| windows[it.device] = Window { start, count, len });
+            }
+        }
+        *filters = true;
+    }
+
     /// Gives each device a block of each scattered array, and all that the stores' indices read.
     fn filter(&mut self) {
-        let Arrangement { irregular, split, windows, filters } = &mut self.arrangement;
-        let (shares, shape) = (split.shares(), self.subject.instance.shape);
-        let slices = [irregular.scatter_stage(), Some(irregular.stages())];
-        for (watched, windows) in irregular.watched.iter().zip(windows) {
+        let Arrangement { irregular, split, windows, .. } = &mut self.arrangement;
+        let (shares, slices) =
+            (split.shares(), [irregular.scatter_stage(), Some(irregular.stages())]);
+        for (_, windows) in irregular.watched.iter().zip(windows).filter(|(it, _)| it.scattered) {
             let (all, len) = (union(windows).hull(), windows[0].len);
             let bound = |part| {
                 let bound = self.subject.machine.count_before(len as i64, part, shares.len());
                 bound.clamp(all.start, all.end) as usize
             };
             for (part, share) in shares.iter().enumerate() {
-                let (start, end) = match watched.scattered {
-                    true => (bound(part), bound(part + 1)),
-                    false if slices.iter().any(|&slice| shape.uses(watched.view, slice)) => {
-                        (all.start as usize, all.end as usize)
-                    }
-                    false => continue,
-                };
+                let (start, end) = (bound(part), bound(part + 1));
                 windows[share.device] = Window { start, count: end - start, len };
             }
         }
-        *filters = true;
+        self.widen(&slices);
     }
 
     fn finds_conflict(&mut self) -> Result<bool, Stop> {
         if !self.arrangement.irregular.makes_claims() {
             return Ok(false);
         }
-        Ok(self.run(&[Pass::Clear, Pass::Claim])?.iter().any(|found| found.summary().conflict))
+        let for_the_loop = self.arrangement.clone();
+        // A device has the claims on what it writes, so it must then look at the others' reads too.
+        if self.reads_across() {
+            self.widen(&[self.arrangement.irregular.scatter_stage()]);
+        }
+        let found = self.run(&[Pass::Clear, Pass::Claim])?;
+        self.arrangement = for_the_loop;
+        Ok(found.iter().any(|found| found.summary().conflict))
     }
 }
 

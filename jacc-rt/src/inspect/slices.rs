@@ -29,13 +29,14 @@ impl<'a> Slices<'a> {
         unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) }
     }
 
-    /// The bytes of all the values. Padding gives whatever the memory holds.
-    pub(crate) fn bytes(&self) -> Vec<u8> {
+    /// The bytes of all the values, and then of `more`. Padding gives whatever the memory holds.
+    pub(crate) fn bytes(&self, more: &[&[MaybeUninit<u8>]]) -> Vec<u8> {
+        let values = self.values.iter().chain(more);
         // To the compiler, unknown foreign code fills the bytes, and so initialises them.
         let copy = std::hint::black_box(libc::memcpy as unsafe extern "C" fn(_, _, _) -> _);
-        let mut bytes = vec![0u8; self.values.iter().map(|value| value.len()).sum()];
+        let mut bytes = vec![0u8; values.clone().map(|value| value.len()).sum()];
         let mut rest = &mut bytes[..];
-        for value in self.values.iter().filter(|value| !value.is_empty()) {
+        for value in values.filter(|value| !value.is_empty()) {
             let room = rest.split_off_mut(..value.len()).expect("there is room for all");
             // SAFETY: both have that length.
             unsafe { copy(room.as_mut_ptr().cast(), value.as_ptr().cast(), value.len()) };

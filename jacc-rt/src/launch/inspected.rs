@@ -1,5 +1,6 @@
 //! Runs a loop that has an [inspector](crate::inspect): first that, unless its answer is known.
 
+use std::slice;
 use std::sync::Arc;
 
 use super::{Bound, Launch};
@@ -17,6 +18,8 @@ use crate::site::Analysis;
 
 /// An array that has this many iterations for each element is a table, which each device just gets.
 const ITERATIONS_PER_TABLE_ENTRY: i64 = 4;
+/// An array this small needs no region for an inspection to be kept, since its bytes are compared.
+const COMPARED_BYTES: usize = 1024;
 
 /// A loop that is being inspected.
 #[derive(Clone, Copy)]
@@ -25,6 +28,8 @@ struct Inspected<'a> {
     analysis: &'a Analysis,
     nest: &'a Nest,
     irregular: &'static Irregular,
+    /// The operands as the program has given them.
+    given: &'a [Operand<'a>],
 }
 
 impl Launch<'_> {
@@ -40,7 +45,8 @@ impl Launch<'_> {
             // SAFETY: the caller vouches for the shape.
             return unsafe { self.attempt(analysis, nest, on_devices) }.map(Some);
         };
-        let inspected = Inspected { launch: *self, analysis, nest, irregular };
+        let inspected =
+            Inspected { launch: *self, analysis, nest, irregular, given: self.operands };
         // SAFETY: as above.
         unsafe { if on_devices { inspected.on_devices() } else { inspected.on_cpu() } }
     }
@@ -49,7 +55,7 @@ impl Launch<'_> {
 impl<'a> Inspected<'a> {
     #[track_caller]
     unsafe fn on_cpu(self) -> Result<Option<Outcome>, String> {
-        let Inspected { launch, analysis, nest, irregular } = self;
+        let Inspected { launch, analysis, nest, irregular, .. } = self;
         // SAFETY: the caller vouches for the shape.
         let attempt = || unsafe { launch.attempt(analysis, nest, false) }.map(Some);
         if !irregular.makes_claims() {
@@ -99,7 +105,7 @@ impl<'a> Inspected<'a> {
 
     #[track_caller]
     unsafe fn on_devices(self) -> Result<Option<Outcome>, String> {
-        let Inspected { launch, analysis, nest, irregular } = self;
+        let Inspected { launch, analysis, nest, irregular, .. } = self;
         let (stages, scatters) = (self.stages(), irregular.scatter_stage().is_some());
         match &stages {
             Err(reason) if irregular.makes_claims() => return Ok(self.decline(reason)),
@@ -108,7 +114,6 @@ impl<'a> Inspected<'a> {
             _ => return unsafe { launch.attempt(analysis, nest, true) }.map(Some),
         }
         // What no region holds must stay on the devices from the inspection to the loop.
-        let is_passing = self.input_arrays().any(|input| input.residency.is_none());
         let passing: Vec<_> = launch.operands.iter().map(|_| Residency::default()).collect();
         let held = |(operand, passing): (&Operand<'a>, _)| Operand {
             residency: operand.residency.or(Some(passing)),
@@ -117,7 +122,7 @@ impl<'a> Inspected<'a> {
         let operands: Vec<_> = launch.operands.iter().zip(&passing).map(held).collect();
         let launch = Launch { operands: &operands, ..launch };
         // SAFETY: as above.
-        let attempt = unsafe { Inspected { launch, ..self }.arranged(stages.ok(), !is_passing) };
+        let attempt = unsafe { Inspected { launch, ..self }.arranged(stages.ok()) };
         passing.iter().for_each(|residency| residency.reclaim(false));
         attempt
     }
@@ -127,10 +132,9 @@ impl<'a> Inspected<'a> {
     unsafe fn arranged(
         self,
         stages: Option<Vec<&dyn AnyKernel>>,
-        may_repeat: bool,
     ) -> Result<Option<Outcome>, String> {
-        let Inspected { launch, analysis, nest, irregular } = self;
-        let inputs = || self.inputs(launch.devices).filter(|_| may_repeat);
+        let Inspected { launch, analysis, nest, irregular, .. } = self;
+        let inputs = || self.inputs(launch.devices);
         let inspection = match inputs().and_then(|inputs| analysis.inspections.recall(&inputs)) {
             Some(known) => known,
             None => {
@@ -159,7 +163,7 @@ impl<'a> Inspected<'a> {
     /// Inspects the loop on the devices, or says why it cannot run there.
     #[track_caller]
     unsafe fn search(self, stages: Option<&[&dyn AnyKernel]>) -> Result<Inspection, String> {
-        let Inspected { launch, analysis, nest, irregular } = self;
+        let Inspected { launch, analysis, nest, irregular, .. } = self;
         let read = |operand: &Operand<'a>| Operand { written: false, ..operand.clone() };
         let operands: Vec<_> = launch.operands.iter().map(read).collect();
         let inspected = Inspected { launch: Launch { operands: &operands, ..launch }, ..self };
@@ -292,16 +296,32 @@ impl<'a> Inspected<'a> {
 
     /// The arrays that the stages read, with repeats.
     fn input_arrays(self) -> impl Iterator<Item = &'a Operand<'a>> {
-        let (shape, operands) = (self.launch.site.shape, self.launch.operands);
+        let (shape, operands) = (self.launch.site.shape, self.given);
         let accesses = shape.accesses.iter().filter(move |access| self.is_input(access));
         accesses.map(|access| &operands[shape.views[access.view]]).filter(|it| it.layout.is_array)
     }
 
     /// `None` if they could change unnoticed.
     fn inputs(self, devices: usize) -> Option<Inputs> {
-        let versions = self.input_arrays().map(|input| input.residency?.version());
-        let versions = versions.collect::<Option<_>>().filter(|_| !self.irregular.hidden_inputs)?;
-        Some(Inputs { versions, values: self.launch.slices.bytes(), devices })
+        if self.irregular.hidden_inputs {
+            return None;
+        }
+        let (mut versions, mut small) = (Vec::new(), Vec::new());
+        for input in self.input_arrays() {
+            if let Some(residency) = input.residency {
+                versions.push(Some(residency.version()?));
+            } else if input.bytes() <= COMPARED_BYTES && input.layout.own_words().is_none() {
+                versions.push(None);
+                // SAFETY: the operand borrows all of that memory, and the loop has not yet run.
+                small.push(unsafe {
+                    slice::from_raw_parts(input.host.address.cast(), input.bytes())
+                });
+            } else {
+                return None;
+            }
+        }
+        let (kernel, values) = (self.launch.kernel.key(), self.launch.slices.bytes(&small));
+        Some(Inputs { kernel, versions, values, devices })
     }
 
     /// The views whose elements are claimed.
@@ -346,8 +366,9 @@ impl<'a> Inspected<'a> {
         let shape = self.launch.site.shape;
         let names: Vec<_> =
             self.claimed().map(|view| shape.arrays[shape.views[view]].name).collect();
-        let only_updates = |view| {
-            let mut accesses = shape.accesses.iter().filter(|access| access.view == view);
+        let only_updates = |view: usize| {
+            let is_of_it = |access: &&Access| shape.views[access.view] == shape.views[view];
+            let mut accesses = shape.accesses.iter().filter(is_of_it);
             accesses.all(|access| access.bounds_only || access.effect == Effect::Update)
         };
         let advice = match (self.claimed().all(only_updates), &names[..]) {

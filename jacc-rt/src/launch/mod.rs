@@ -374,8 +374,11 @@ impl Launch<'_> {
                 std::fs::create_dir_all(directory).and_then(|()| std::fs::write(&path, code.ptx));
             written.map_err(|error| format!("{}: {error}", path.display()))
         };
-        let mut keys = [self.kernel.key()].into_iter().chain(gather).chain(self.kernel.team_key());
-        if let Err(reason) = keys.try_for_each(write) {
+        // The loop can do without a derived kernel that has no code.
+        let derived = self.slices.kernels.iter().flatten().map(|kernel| kernel.key());
+        let derived = derived.filter(|&key| device_code::find(key).is_ok());
+        let keys = [self.kernel.key()].into_iter().chain(gather).chain(self.kernel.team_key());
+        if let Err(reason) = keys.chain(derived).try_for_each(write) {
             eprintln!("jacc: JACC_DUMP lacks the loop at {}: {reason}", self.site.location);
         }
     }

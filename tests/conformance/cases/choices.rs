@@ -73,3 +73,27 @@ fn wrapping_steps_and_clamps() -> (Vec<i32>, [u32; 5]) {
     }
     (out, counts)
 }
+
+#[conform]
+fn items_and_elements_of_lists() -> Vec<i32> {
+    let (x, mut out, n) = (numbers::<i32>(90), vec![0; 99], 9);
+    #[acc::parallel]
+    for c in n..90 - n {
+        let (strides, mut changed) = ([1, n], [0, 1]);
+        changed[1] = n;
+        let mut sum = x[c - strides[1]] - x[c - changed[1]] / 2;
+        for k in [c, c + n] {
+            sum += x[k];
+        }
+        for step in [1, -2, 0] {
+            sum -= x[(c as isize + step) as usize];
+        }
+        for axis in 0..2 {
+            sum += 3 * x[c + strides[axis]];
+        }
+        if strides[1..] == [n][..] {
+            out[c + strides[1]] = sum;
+        }
+    }
+    out
+}

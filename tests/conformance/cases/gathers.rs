@@ -4,6 +4,7 @@
 use std::cell::Cell;
 
 use conform::conform;
+use jacc::acc::{self, Array};
 use test_support::same_panic;
 
 use crate::numbers;
@@ -344,4 +345,55 @@ sliced! {
     after_an_assertion: |x, near, i| { assert!(i != 60, "sixty"); x[near[i] * 60usize.abs_diff(i) / 60usize.abs_diff(i)] };
     #[same_panic]
     in_a_loop_that_only_an_assertion_ends: |x, near, i| { let (mut s, mut steps) = (0, 0); while i == 7 { steps += 1; assert!(steps < 9, "stuck"); s += x[near[i]]; } s };
+}
+
+#[conform]
+fn instances_of_a_generic_function_with_one_array_of_indices() -> Vec<Vec<i32>> {
+    #[acc::parallel]
+    fn gather<const FLIP: usize>(from: &Array<usize>, x: &[i32], y: &mut [i32]) {
+        for i in 0..64 {
+            y[i] = x[from[i] ^ FLIP];
+        }
+    }
+    let (from, x) = (Array::from(nearby(64, 2)), numbers(64));
+    let mut all = vec![vec![0; 64]; 2];
+    gather::<0>(&from, &x, &mut all[0]);
+    gather::<63>(&from, &x, &mut all[1]);
+    all
+}
+
+#[conform]
+fn a_small_array_of_offsets_that_changes() -> Vec<i32> {
+    let (x, mut y, mut offsets) = (numbers::<i32>(100), vec![0; 50], [0, 1]);
+    for far in [1, 1, 50, 2] {
+        offsets[1] = far;
+        #[acc::parallel]
+        for i in 0..50 {
+            y[i] += x[i + offsets[0]] - x[i + offsets[1]];
+        }
+    }
+    y
+}
+
+#[conform]
+fn nested_branches_whose_values_are_coerced() -> Vec<i32> {
+    fn total(terms: &[i32]) -> i32 {
+        terms.iter().sum()
+    }
+    let (x, from, mut y) = (numbers::<i32>(64), nearby(64, 3), vec![0; 64]);
+    #[acc::parallel]
+    for i in 0..64 {
+        let (two, three) = ([1, 2], [3, 4, 5]);
+        y[i] = total(if x[from[i]] > 0 {
+            &two
+        } else if i > 3 && x[from[i - 1]] > 0 {
+            &three
+        } else {
+            match i % 3 {
+                0 => &[],
+                _ => &[7],
+            }
+        });
+    }
+    y
 }

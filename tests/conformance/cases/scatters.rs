@@ -1,6 +1,7 @@
 //! Writes at indices that only an inspector can tell apart.
 
 use conform::conform;
+use jacc::acc;
 use test_support::same_panic;
 
 use crate::numbers;
@@ -170,4 +171,56 @@ fn a_panic_in_what_is_scattered() -> Vec<usize> {
         y[to[i]] = 100 / usize::abs_diff(i, 20);
     }
     y
+}
+
+#[conform]
+fn instances_of_a_generic_function_with_closures_of_no_size() -> Vec<Vec<usize>> {
+    #[acc::parallel]
+    fn scatter(to: impl Fn(usize) -> usize + Copy + Sync, y: &mut [usize]) {
+        for i in 0..64 {
+            y[to(i)] = i;
+        }
+    }
+    let mut all = vec![vec![0; 64]; 2];
+    scatter(|i| i, &mut all[0]);
+    scatter(|i| 63 - i, &mut all[1]);
+    all
+}
+
+#[conform]
+fn red_and_black_by_steps_and_by_a_condition() -> Vec<f64> {
+    let (mut u, n) = (numbers::<f64>(14 * 14), 14);
+    #[acc::data(copy(u))]
+    for colour in [0, 1, 0] {
+        #[acc::parallel]
+        for i in 1..n - 1 {
+            for j in (1 + (i + colour) % 2..n - 1).step_by(2) {
+                let c = i * n + j;
+                u[c] = 0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
+            }
+        }
+        #[acc::parallel]
+        for i in 1..n - 1 {
+            for j in 1..n - 1 {
+                if (i + j) & 1 == colour {
+                    u[i * n + j] += u[(i - 1) * n + j] - u[(i + 1) * n + j];
+                }
+            }
+        }
+    }
+    u
+}
+
+#[conform]
+fn colours_of_a_graph_whose_neighbours_are_gathered() -> Vec<i32> {
+    let (order, mut u) = (shuffled(40, 5), numbers::<i32>(80));
+    #[acc::data(copy(order, u))]
+    for colour in [0, 1, 0] {
+        #[acc::parallel]
+        for k in 0..40 {
+            let (own, other) = (2 * order[k] + colour, 2 * order[order[39 - k]] + 1 - colour);
+            u[own] = u[own] / 2 + u[other] - u[own ^ 1];
+        }
+    }
+    u
 }

@@ -143,8 +143,9 @@ impl Walker<'_> {
             walker.visit_block(&inner.body);
         };
         let Some(bounds) = self.scope.bounds(&inner.expr) else {
+            let item = self.scope.item(&inner.expr);
             return self.sometimes(FrameKind::Loop, inner.label.as_ref(), |walker| {
-                walk_body(walker, Index::Unknown)
+                walk_body(walker, item)
             });
         };
         let variable =
