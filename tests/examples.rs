@@ -18,6 +18,10 @@ const SMALL_RUNS: [&str; 6] = [
     "nbody 37 5",
 ];
 
+/// The same for those that show how each kind of loop is split.
+const SPLIT_RUNS: [&str; 6] =
+    ["adi 70 3", "hydro x 19 4", "hydro y 45 2", "nas_cg 101 1", "nas_ft 16 2", "nas_mg 16 1"];
+
 /// Where the examples are. They are built here, because `cargo test --test` leaves them stale.
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     let test = std::env::current_exe().unwrap();
@@ -36,7 +40,7 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn names() -> impl Iterator<Item = &'static str> {
-    SMALL_RUNS.into_iter().map(|line| line.split(' ').next().unwrap())
+    SMALL_RUNS.into_iter().chain(SPLIT_RUNS).map(|line| line.split(' ').next().unwrap())
 }
 
 /// An example's command line, whose picture goes to `scratch` by default.
@@ -54,8 +58,8 @@ fn fail(line: &str) -> Outcome {
     example(line, Devices("cpu"), &TempDir::new().unwrap()).fail()
 }
 
-fn all_are_right(backend: Backend) {
-    for line in SMALL_RUNS {
+fn are_right(lines: impl IntoIterator<Item = &'static str>, backend: Backend) {
+    for line in lines {
         let outcome = succeed(line, backend);
         assert!(outcome.says(": correct").count("kernel_launches") > 0, "{line}");
     }
@@ -63,17 +67,17 @@ fn all_are_right(backend: Backend) {
 
 #[test]
 fn right_on_the_cpu() {
-    all_are_right(Devices("cpu"));
+    are_right(SMALL_RUNS.into_iter().chain(SPLIT_RUNS), Devices("cpu"));
 }
 
 #[test]
 fn right_on_three_simulated_devices() {
-    all_are_right(Devices("sim:3"));
+    are_right(SMALL_RUNS, Devices("sim:3"));
 }
 
 #[test]
 fn right_on_two_virtual_gpus() {
-    all_are_right(Virtual(2, "on"));
+    are_right(SMALL_RUNS, Virtual(2, "on"));
 }
 
 #[test]
@@ -81,6 +85,28 @@ fn right_on_two_virtual_gpus() {
 fn nas_ep_gives_the_published_sums() {
     succeed("nas_ep S", Devices("sim:3")).says("sums for class S: correct");
     succeed("nas_ep W", Devices("cpu")).says("sums for class W: correct");
+}
+
+const SIMULATED: [&str; 5] = ["sim:1", "sim:2", "sim:3", "sim:4", "sim:8"];
+
+#[test]
+fn each_kind_of_split_is_right_on_simulated_devices() {
+    SIMULATED.into_iter().for_each(|devices| are_right(SPLIT_RUNS, Devices(devices)));
+}
+
+#[test]
+fn each_kind_of_split_is_right_on_virtual_gpus() {
+    [1, 2, 3, 4, 8].into_iter().for_each(|count| are_right(SPLIT_RUNS, Virtual(count, "on")));
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without optimisation")]
+fn nas_cg_mg_and_ft_give_the_published_results() {
+    for devices in SIMULATED.into_iter().chain(["cpu"]) {
+        for name in ["nas_cg", "nas_mg", "nas_ft"] {
+            succeed(&format!("{name} S"), Devices(devices)).says("for class S: correct");
+        }
+    }
 }
 
 #[test]
@@ -103,8 +129,9 @@ fn pictures_go_where_they_are_asked_to() {
 #[test]
 fn a_bad_argument_is_named() {
     for name in names() {
+        let first = if name == "hydro" { "x " } else { "" };
         for bad in ["0", "-1", "many", "99999999999999999999"] {
-            fail(&format!("{name} {bad}")).says(&format!("not `{bad}`\nusage: {name} "));
+            fail(&format!("{name} {first}{bad}")).says(&format!("not `{bad}`\nusage: {name} "));
         }
         succeed(&format!("{name} --help"), Devices("cpu")).says("usage: ");
     }
@@ -115,7 +142,11 @@ fn a_bad_argument_is_named() {
 
 /// How many more bytes go to, from and between four devices when the last argument grows by one.
 fn traffic_of_a_step(line: &str) -> [u64; 3] {
-    let [short, long] = [4, 5].map(|steps| succeed(&format!("{line} {steps}"), Devices("sim:4")));
+    traffic_between(line, [4, 5])
+}
+
+fn traffic_between(line: &str, steps: [u32; 2]) -> [u64; 3] {
+    let [short, long] = steps.map(|steps| succeed(&format!("{line} {steps}"), Devices("sim:4")));
     ["host_to_device_bytes", "device_to_host_bytes", "device_to_device_bytes"]
         .map(|name| long.count(name) - short.count(name))
 }
@@ -137,6 +168,27 @@ fn a_step_of_the_lattice_moves_only_the_directions_that_cross_a_cut() {
     let (cuts, width) = (3, 4 * 32);
     let halos = 2 * cuts * width * size_of::<[f64; 3]>() as u64;
     assert_eq!(traffic_of_a_step("lattice_boltzmann 32"), [0, 0, halos]);
+}
+
+/// The least that slabs move, from the formulas in docs/devices.md.
+#[test]
+fn a_step_moves_at_most_a_tenth_more_than_a_split_by_hand() {
+    let faces = |side: u64| 8 * (side + 2).pow(2);
+    let multigrid = 28 * faces(32) + 24 * (faces(16) + faces(8) + faces(4));
+    let least = [
+        ("adi 128", [1, 2], 12 * 128 * 128),
+        ("hydro x 96", [2, 4], 2 * 660 * 96),
+        ("nas_cg 400", [1, 2], 624 * 400),
+        ("nas_ft 32", [1, 2], 12 * 32 * 32 * 16),
+        ("nas_mg 32", [1, 2], multigrid),
+    ];
+    for (line, steps, least) in least {
+        let [to, from, between] = traffic_between(line, steps);
+        assert!(
+            to + from == 0 && between <= least * 11 / 10,
+            "{line}: {to} {from} {between} {least}"
+        );
+    }
 }
 
 #[test]

@@ -45,6 +45,13 @@ pub fn check_all(
     check(what, worst.unwrap_or(f64::NAN), tolerance)
 }
 
+/// A benchmark's published class, or a size of the user's own.
+#[allow(dead_code, reason = "not every example has classes")]
+pub enum Size<C> {
+    Class(C),
+    Small(usize),
+}
+
 /// The arguments that are still to be read. All are positional and optional.
 pub struct Arguments {
     rest: std::vec::IntoIter<OsString>,
@@ -71,6 +78,34 @@ impl Arguments {
             let (least, most) = range.into_inner();
             self.error(&format!("{name} must be a number from {least} to {most}, not `{text}`"))
         })
+    }
+
+    /// The next argument: the name of one of the `classes`, or a number among the `small` ones.
+    #[allow(dead_code, reason = "not every example takes one")]
+    pub fn class_or_size<'a, C>(
+        &mut self,
+        default: &str,
+        classes: impl IntoIterator<Item = (&'a str, C)>,
+        small: RangeInclusive<usize>,
+        powers_of_two: bool,
+    ) -> Result<Size<C>, String> {
+        let text = self.take().unwrap_or(default.into()).to_string_lossy().into_owned();
+        let class = classes.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(&text));
+        let fits =
+            |size: &usize| small.contains(size) && (size.is_power_of_two() || !powers_of_two);
+        class
+            .map(|(_, class)| Size::Class(class))
+            .or(text.parse().ok().filter(fits).map(Size::Small))
+            .ok_or_else(|| {
+                let (kind, least, most) = (
+                    if powers_of_two { "power of two" } else { "number" },
+                    small.start(),
+                    small.end(),
+                );
+                self.error(&format!(
+                    "size must be a class or a {kind} from {least} to {most}, not `{text}`"
+                ))
+            })
     }
 
     /// Refuses any further argument.

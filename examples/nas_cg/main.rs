@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use class::{CLASSES, Class, INNER_ITERATIONS, TOLERANCE};
-use cli::{Arguments, check, check_all};
+use cli::{Arguments, Size, check, check_all};
 use solver::Solver;
 
 /// The numbers of rows that a plain solver checks.
@@ -31,15 +31,11 @@ fn main() -> ExitCode {
 }
 
 fn run(mut arguments: Arguments) -> Result<(), String> {
-    let size = arguments.take().unwrap_or("S".into()).to_string_lossy().into_owned();
-    let class = CLASSES.iter().find(|class| class.name.eq_ignore_ascii_case(&size));
-    let small = size.parse().ok().filter(|rows| SMALL.contains(rows));
-    let rows = class.map(|class| class.rows).or(small).ok_or_else(|| {
-        let (least, most) = SMALL.into_inner();
-        arguments.error(&format!(
-            "size must be a class or a number from {least} to {most}, not `{size}`"
-        ))
-    })?;
+    let classes = CLASSES.iter().map(|class| (class.name, class));
+    let (class, rows) = match arguments.class_or_size("S", classes, SMALL, false)? {
+        Size::Class(class) => (Some(class), class.rows),
+        Size::Small(rows) => (None, rows),
+    };
     let &Class { nonzer, shift, steps, .. } = class.unwrap_or(&CLASSES[0]);
     let steps = arguments.number("steps", steps, class.map_or(1, |class| class.steps)..=1000)?;
     arguments.finish()?;

@@ -14,26 +14,22 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use class::{CLASSES, TOLERANCE};
-use cli::{Arguments, check_all};
+use cli::{Arguments, Size, check_all};
 use gaussian::{BATCH, Tally, plain_tally, tally};
 
 /// The sizes that a plain loop checks, as powers of two.
-const SMALL: std::ops::RangeInclusive<u32> = BATCH.ilog2()..=20;
+const SMALL: std::ops::RangeInclusive<usize> = BATCH.ilog2()..=20;
 
 fn main() -> ExitCode {
     cli::main("[S|W|A|C|m]    (default: W; m means 2^m pairs)", run)
 }
 
 fn run(mut arguments: Arguments) -> Result<(), String> {
-    let size = arguments.take().unwrap_or("W".into()).to_string_lossy().into_owned();
-    let class = CLASSES.iter().find(|class| class.name.eq_ignore_ascii_case(&size));
-    let small = size.parse().ok().filter(|m| SMALL.contains(m));
-    let log2_pairs = class.map(|class| class.log2_pairs).or(small).ok_or_else(|| {
-        let (least, most) = SMALL.into_inner();
-        arguments.error(&format!(
-            "size must be a class or a number from {least} to {most}, not `{size}`"
-        ))
-    })?;
+    let classes = CLASSES.iter().map(|class| (class.name, class));
+    let (class, log2_pairs) = match arguments.class_or_size("W", classes, SMALL, false)? {
+        Size::Class(class) => (Some(class), class.log2_pairs),
+        Size::Small(m) => (None, m as u32),
+    };
     arguments.finish()?;
 
     println!("NAS EP of 2^{log2_pairs} pairs on {}", jacc::devices().join(", "));

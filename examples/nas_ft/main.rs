@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use class::{CLASSES, STEPS, TOLERANCE};
-use cli::{Arguments, check, check_all};
+use cli::{Arguments, Size, check, check_all};
 use complex::Complex;
 use diffusion::Diffusion;
 use grid::Grid;
@@ -33,16 +33,11 @@ fn main() -> ExitCode {
 }
 
 fn run(mut arguments: Arguments) -> Result<(), String> {
-    let size = arguments.take().unwrap_or("S".into()).to_string_lossy().into_owned();
-    let class = CLASSES.iter().find(|class| class.name.eq_ignore_ascii_case(&size));
-    let small = size.parse().ok().filter(|n| SMALL.contains(n) && n.is_power_of_two());
-    let small = small.map(|n| Grid { nx: n, ny: n, nz: n / 2 });
-    let grid = class.map(|class| class.grid).or(small).ok_or_else(|| {
-        let (least, most) = SMALL.into_inner();
-        arguments.error(&format!(
-            "size must be a class or a power of two from {least} to {most}, not `{size}`"
-        ))
-    })?;
+    let classes = CLASSES.iter().map(|class| (class.name, class));
+    let (class, grid) = match arguments.class_or_size("S", classes, SMALL, true)? {
+        Size::Class(class) => (Some(class), class.grid),
+        Size::Small(n) => (None, Grid { nx: n, ny: n, nz: n / 2 }),
+    };
     let steps = arguments.number("steps", STEPS, 1..=1000)?;
     arguments.finish()?;
 

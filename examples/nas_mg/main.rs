@@ -19,7 +19,7 @@ use std::time::Instant;
 
 use charges::charges;
 use class::{CLASSES, SMOOTHER, TOLERANCE};
-use cli::{Arguments, check, check_all};
+use cli::{Arguments, Size, check, check_all};
 use multigrid::Multigrid;
 
 /// The sides that a plain solver checks.
@@ -30,15 +30,11 @@ fn main() -> ExitCode {
 }
 
 fn run(mut arguments: Arguments) -> Result<(), String> {
-    let size = arguments.take().unwrap_or("S".into()).to_string_lossy().into_owned();
-    let class = CLASSES.iter().find(|class| class.name.eq_ignore_ascii_case(&size));
-    let small = size.parse().ok().filter(|n| SMALL.contains(n) && n.is_power_of_two());
-    let n = class.map(|class| class.n).or(small).ok_or_else(|| {
-        let (least, most) = SMALL.into_inner();
-        arguments.error(&format!(
-            "size must be a class or a power of two from {least} to {most}, not `{size}`"
-        ))
-    })?;
+    let classes = CLASSES.iter().map(|class| (class.name, class));
+    let (class, n) = match arguments.class_or_size("S", classes, SMALL, true)? {
+        Size::Class(class) => (Some(class), class.n),
+        Size::Small(n) => (None, n),
+    };
     let (default, least) = class.map_or((4, 1), |class| (class.steps, class.steps));
     let steps = arguments.number("steps", default, least..=1000)?;
     arguments.finish()?;

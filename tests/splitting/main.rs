@@ -118,9 +118,11 @@ fn a_loop_that_can_run_either_way_leaves_the_columns_where_they_are() {
 #[test]
 fn the_shares_of_a_triangle_are_equal_work() {
     // Under a condition, each pair is an iteration, and those in the triangle make two accesses more.
-    for (program, row, idle) in
-        [("triangle_by_its_bounds", 1, 0.0), ("triangle_by_a_condition", N, 1.0)]
-    {
+    for (program, row, idle) in [
+        ("triangle_by_its_bounds", 1, 0.0),
+        ("triangle_of_arithmetic", 1, 0.0),
+        ("triangle_by_a_condition", N, 1.0),
+    ] {
         let (shares, mut end) =
             (run(program, Devices("sim:4"), 1).succeed().by_device("iterations"), 0.0);
         for (device, iterations) in shares.into_iter().enumerate() {

@@ -254,6 +254,20 @@ fn triangle_by_its_bounds() -> impl Debug {
 }
 
 #[conform]
+fn triangle_of_arithmetic() -> impl Debug {
+    let mut y = vec![0; N];
+    #[acc::parallel]
+    for i in 0..N {
+        let mut divisors = 0;
+        for j in 1..=i {
+            divisors += u32::from(i % j == 0);
+        }
+        y[i] = divisors;
+    }
+    y
+}
+
+#[conform]
 fn triangle_by_a_condition() -> impl Debug {
     let (x, mut y) = (numbers(N), numbers(N));
     #[acc::parallel]

@@ -111,6 +111,8 @@ pub struct Facts {
     /// Those that are not among the known [`Scalars`].
     pub assignments: Vec<Assignment>,
     pub loops: HashMap<Node, InnerLoop>,
+    /// When the body of each inner loop with known bounds runs.
+    pub inner_guards: Vec<Vec<Condition>>,
     /// How many loops and calls the body has.
     pub open_ends: usize,
     pub edits: HashMap<Node, Edit>,

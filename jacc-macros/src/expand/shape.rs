@@ -112,6 +112,11 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
         })
         .collect();
 
+    writer.in_essential = false;
+    let is_inner = |it: &&Vec<Condition>| matches!(it.last(), Some(Condition::ForEach(depth, _)) if *depth >= levels.len());
+    let inner_loops: Vec<_> =
+        facts.inner_guards.iter().filter(is_inner).map(|it| guard(&mut writer, it)).collect();
+
     let imperfect = analysed.levels.iter().any(|level| level.has_prologue);
     let (open_ended, parts) = (analysed.is_open_ended(), analysed.parts.len());
     let (short_circuits, tentative) = (facts.short_circuits, clauses.manner == Manner::Kernels);
@@ -139,6 +144,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             requirements: &[#(#requirements),*],
             irregular: #irregular,
             parts: #parts,
+            inner_loops: &[#(#inner_loops),*],
         }
     });
     Shape {

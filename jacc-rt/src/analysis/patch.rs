@@ -68,7 +68,17 @@ impl Instance {
             let largest = group.iter().map(|patch| patch.size).max().unwrap_or(0);
             group.retain(|patch| patch.size > largest / 2);
             group.sort_by_key(|patch| patch.first);
-            Patch { span, ..group.swap_remove((group.len() - 1) / 2) }
+            // A stencil need not read its own centre.
+            let (low, high) = (&group[(group.len() - 1) / 2], &group[group.len() / 2]);
+            let apart = high.first - low.first;
+            let step = low
+                .strides
+                .iter()
+                .map(|stride| stride.abs())
+                .filter(|&stride| stride <= apart)
+                .max();
+            let has_centre = step.is_some_and(|step| step > 0 && apart % (2 * step) == 0);
+            Patch { span, first: low.first + if has_centre { apart / 2 } else { 0 }, ..low.clone() }
         };
         let mut patches: Vec<_> = groups.into_iter().map(central).collect();
         patches.sort_by_key(|patch| !patch.written);

@@ -32,6 +32,8 @@ pub struct LoopShape {
     /// How many of its statements the kernel [can skip](jacc_kernels::Kernel::without). Only arrays
     /// connect them.
     pub parts: usize,
+    /// When the body of each inner loop with known bounds runs.
+    pub inner_loops: &'static [Condition],
     /// Set if it has an inspector.
     pub irregular: Option<&'static Irregular>,
 }
@@ -50,6 +52,7 @@ impl LoopShape {
         accesses: &[],
         requirements: &[],
         parts: 0,
+        inner_loops: &[],
         irregular: None,
     };
 

@@ -32,8 +32,9 @@ impl Instance {
     /// bounds and conditions show.
     pub fn work(&self, nest: &Nest, space: &[Extent]) -> f64 {
         let region = nest.region.over(space);
-        let accesses = self.shape.accesses.iter().map(|access| self.times(&access.guard, region));
-        volume(region) + accesses.sum::<f64>()
+        let guards =
+            self.shape.accesses.iter().map(|access| &access.guard).chain(self.shape.inner_loops);
+        volume(region) + guards.map(|guard| self.times(guard, region)).sum::<f64>()
     }
 
     /// A rough measure of the whole nest, which takes no sets to find.

@@ -153,6 +153,7 @@ impl Walker<'_> {
         self.inner_loops.push(expr);
         self.counted_loops.push(self.flow.depth());
         self.assuming(Condition::ForEach(depth, bounds.clone()), |walker| {
+            walker.facts.inner_guards.push(walker.flow.guard());
             broken = walker.framed(FrameKind::Loop, inner.label.as_ref(), |walker| {
                 walk_body(walker, variable)
             });
