@@ -13,6 +13,7 @@ mod inner;
 pub mod ir;
 mod irregular;
 mod nest;
+mod parts;
 mod polynomial;
 mod private;
 mod scalars;
@@ -61,6 +62,7 @@ pub struct ParallelLoop {
     pub views: Vec<usize>,
     pub marked: Vec<MarkedLoop>,
     pub irregular: Option<Irregular>,
+    pub parts: Vec<parts::Part>,
 }
 
 /// A loop in normal form, and what is around it.
@@ -127,10 +129,12 @@ fn analyse_with(subject: &Subject, inspected: &[usize]) -> syn::Result<ParallelL
         views,
         marked: Vec::new(),
         irregular: None,
+        parts: Vec::new(),
     };
     analysed.marked = inner::marked_loops(nest, &analysed)?;
     irregular::add_inspector(nest, clauses, &mut analysed);
     arrays::check_scatters(&analysed, clauses)?;
+    analysed.parts = parts::find(nest, &analysed);
     Ok(analysed)
 }
 

@@ -190,6 +190,7 @@ impl Launch<'_> {
             open_ended,
             copies: Copies::SHARED,
             summing: false,
+            skipped_parts: 0,
             hints: self.hints,
         };
         let mut groups = 0;
@@ -377,8 +378,8 @@ impl Launch<'_> {
         // The loop can do without a derived kernel that has no code.
         let derived = self.slices.kernels.iter().flatten().map(|kernel| kernel.key());
         let derived = derived.filter(|&key| device_code::find(key).is_ok());
-        let keys = [self.kernel.key()].into_iter().chain(gather).chain(self.kernel.team_key());
-        if let Err(reason) = keys.chain(derived).try_for_each(write) {
+        let mut keys = crate::erased::keys(self.kernel).chain(gather).chain(derived);
+        if let Err(reason) = keys.try_for_each(write) {
             eprintln!("jacc: JACC_DUMP lacks the loop at {}: {reason}", self.site.location);
         }
     }
