@@ -198,6 +198,23 @@ mod programs {
         assert_eq!(y, [9.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
     }
 
+    #[test]
+    #[ignore = "run by another test"]
+    #[acc::offload]
+    fn mesh() {
+        let cells = Array::from(Vec::from_iter((0..N).map(|i| [i, i ^ 1, i ^ 8])));
+        let (mut u, mut v) = (Array::from(vec![1u64; N]), Array::from(vec![0; N]));
+        for _ in 0..STEPS {
+            #[acc::parallel]
+            for i in 0..N {
+                let [a, b, c] = cells[i].map(|node| u[node]);
+                v[i] = a * b * c * cells[i].iter().map(|&node| u[node]).sum::<u64>() / 3;
+            }
+            std::mem::swap(&mut u, &mut v);
+        }
+        assert_eq!(u.into_vec(), [1; N]);
+    }
+
     /// A grid of 32 by 32, with a border of ones.
     #[test]
     #[ignore = "run by another test"]
@@ -341,6 +358,13 @@ fn offsets_from_a_table_exchange_only_the_wrapped_halo() {
 }
 
 #[test]
+fn a_mesh_is_shared_out_when_its_nodes_are_mapped() {
+    for backend in BACKENDS {
+        assert_eq!(moved(&run("mesh", backend)), [4 * VECTOR, 0, VECTOR]);
+    }
+}
+
+#[test]
 fn a_choice_among_known_offsets_needs_no_inspector() {
     let outcome = run("upwind", Devices("sim:4"));
     assert_eq!(outcome.count("device_to_device_bytes"), 3 * 4 * 8 * (STEPS as u64 - 1));
@@ -374,8 +398,8 @@ fn a_red_and_black_sweep_exchanges_only_rows() {
         // Each of three boundaries has a row of at most 30 cells on each side.
         let halos = 6 * 30 * 8 * (STEPS as u64 - 1);
         assert!((1..=halos).contains(&outcome.count("device_to_device_bytes")));
-        // Each colour is inspected once.
-        assert_eq!(outcome.count("kernel_launches"), 4 * (2 * 3 + STEPS as u64));
+        // Each colour is inspected once: two splits of the 30 rows, and two passes of claims.
+        assert_eq!(outcome.count("kernel_launches"), 4 * (2 * 4 + STEPS as u64));
     }
 }
 

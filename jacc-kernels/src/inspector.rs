@@ -129,3 +129,39 @@ impl<const VIEWS: usize> Partial for Findings<VIEWS> {
         }
     }
 }
+
+/// A type whose `map` calls its closure at once, with each of these items.
+pub trait List {
+    /// Yields them.
+    type Items: Iterator;
+
+    /// Copies of the items.
+    fn items(&self) -> Self::Items;
+}
+
+impl<T: Copy, const N: usize> List for [T; N] {
+    type Items = core::array::IntoIter<T, N>;
+
+    #[inline(always)]
+    fn items(&self) -> Self::Items {
+        (*self).into_iter()
+    }
+}
+
+impl<T: Copy> List for Option<T> {
+    type Items = core::option::IntoIter<T>;
+
+    #[inline(always)]
+    fn items(&self) -> Self::Items {
+        (*self).into_iter()
+    }
+}
+
+impl<L: List> List for &L {
+    type Items = L::Items;
+
+    #[inline(always)]
+    fn items(&self) -> Self::Items {
+        (**self).items()
+    }
+}

@@ -4,7 +4,7 @@ use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
 use crate::reduction::Partial;
-use crate::{TypeOf, Views};
+use crate::{RawView, TypeOf, Views};
 
 /// The values `start..end` of one loop variable.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -112,6 +112,8 @@ pub trait Site {
     const TEAMS: bool = false;
     /// Whether the body has statements that it [may skip](Views::runs).
     const PARTS: bool = false;
+    /// The arguments with which the body asks for each of its [windows](Views::window).
+    const WINDOWS: &[(usize, usize)] = &[];
     /// Whether the build goes on if a GPU cannot run it.
     const TENTATIVE: bool = false;
 }
@@ -153,6 +155,30 @@ impl<S: Site, F, R: Partial, const DEPTH: usize, const VIEWS: usize> Kernel<S, F
                 body(point, views, results)
             },
         )
+    }
+
+    /// A quicker kernel, if each window that `views` describe is a whole array, as on the CPU.
+    #[inline(always)]
+    pub fn without_windows(
+        &self,
+        views: &[RawView; VIEWS],
+    ) -> Option<Kernel<S, impl Body<R, DEPTH> + use<S, F, R, DEPTH, VIEWS>, R, DEPTH, VIEWS>>
+    where
+        F: Body<R, DEPTH>,
+    {
+        let is_whole = |&(view, first): &(usize, usize)| {
+            [views[first].len, views[first + 1].len] == [views[view].len; 2]
+        };
+        let body = self.body;
+        let kernel = Kernel::<S, _, R, DEPTH, VIEWS>::new(
+            self.seed,
+            #[inline(always)]
+            move |point, mut views, results| {
+                views.has_windows = false;
+                body(point, views, results)
+            },
+        );
+        S::WINDOWS.iter().all(is_whole).then_some(kernel)
     }
 
     /// Whether each thread must run consecutive iterations.

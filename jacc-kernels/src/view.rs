@@ -122,6 +122,8 @@ pub struct Views<'a> {
     pub(crate) on_device: bool,
     pub(crate) worker: Worker,
     pub(crate) skipped_parts: u32,
+    /// False where each window is known to be a whole array.
+    pub(crate) has_windows: bool,
     borrow: PhantomData<&'a RawView>,
 }
 
@@ -156,6 +158,7 @@ impl<'a> Views<'a> {
             on_device,
             worker,
             skipped_parts: 0,
+            has_windows: true,
             borrow: PhantomData,
         }
     }

@@ -93,6 +93,9 @@ impl Views<'_> {
     pub fn window(self, view: usize, first: usize) -> Window {
         let len_of = |view| self.unmarked(view, false).len;
         let len = len_of(view);
+        if !self.has_windows {
+            return Window { start: 0, count: len, len };
+        }
         Window { start: len.wrapping_sub(len_of(first)), count: len_of(first.wrapping_add(1)), len }
     }
 }

@@ -4,7 +4,10 @@
 //! picks the choice with the most `&`s that applies. The last choice always does, so that a value
 //! that cannot go to a device gives one error, from the bound that [`StandIn`] shows it to lack.
 
+use std::iter;
+
 use jacc_kernels::indexer::{Elements, Indexed, Row, Strided, Unusable};
+use jacc_kernels::inspector::List;
 use jacc_kernels::reduction::{AnyOperator, Custom, Generic, Operator, Reduction, seed};
 use jacc_kernels::{Captured, Element, Length, Pointee, Shareable, TypeOf};
 
@@ -119,6 +122,30 @@ choices! {
         PlainRange { [T: Shareable] &&Probe<'a, TypeOf<std::ops::Range<T>>> => bool: |_| true; }
         Plain { [T: Shareable] &Probe<'a, TypeOf<T>> => bool: |_| true; }
         NotPlain { [T] Probe<'a, T> => bool: |_| false; }
+    }
+    __jacc_is_standard {
+        StandardIterator {
+            [T] &Probe<'a, TypeOf<std::ops::Range<T>>> => bool: |_| true;
+            [T] &Probe<'a, TypeOf<std::ops::RangeInclusive<T>>> => bool: |_| true;
+            [T] &Probe<'a, TypeOf<std::slice::Iter<'_, T>>> => bool: |_| true;
+            [A, B] &Probe<'a, TypeOf<iter::Zip<A, B>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::Enumerate<I>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::Rev<I>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::Skip<I>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::Take<I>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::StepBy<I>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::Copied<I>>> => bool: |_| true;
+            [I] &Probe<'a, TypeOf<iter::Cloned<I>>> => bool: |_| true;
+        }
+        NotStandard { [T] Probe<'a, T> => bool: |_| false; }
+    }
+    __jacc_is_list {
+        IsList { [L: List] &Probe<'a, TypeOf<L>> => bool: |_| true; }
+        NoList { [T] Probe<'a, T> => bool: |_| false; }
+    }
+    __jacc_items {
+        ListItems { [L: List, T] &Probe<'a, (&L, TypeOf<T>)> => L::Items: |(list, _)| list.items(); }
+        NoItems { [L: ?Sized, T] Probe<'a, (&L, TypeOf<T>)> => iter::Empty<T>: |_| iter::empty(); }
     }
     __jacc_leaf {
         IntegerLeaf { [T: Integer] &Probe<'a, T> => Leaf: |value| value.to_leaf(); }

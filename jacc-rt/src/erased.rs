@@ -154,6 +154,11 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         results.set(unsafe {
             if const { S::PARTS } && skipped_parts != 0 {
                 tile::run(&self.without(skipped_parts), space, views, worker)
+            } else if const { !S::WINDOWS.is_empty() } {
+                match self.without_windows(views) {
+                    Some(kernel) => tile::run(&kernel, space, views, worker),
+                    None => tile::run(self, space, views, worker),
+                }
             } else {
                 tile::run(self, space, views, worker)
             }

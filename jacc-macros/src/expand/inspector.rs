@@ -108,7 +108,8 @@ fn kernel(
     let closure = kernel::around(code.analysed, &copy, &findings(), results);
     let (private, kernel) = (private(), names::kernel());
     let (depth, views) = (code.analysed.levels.len() + 1, code.analysed.views.len());
-    let plain = probed.iter().map(|ty| probe(&quote!(#ty), "__jacc_is_plain", ty.span()));
+    let plain = probed.iter().map(|(ty, test)| probe(&quote!(#ty), test, ty.span()));
+    let probed = probed.iter().map(|(ty, _)| ty);
     quote!({
         #(let #probed = #private::TypeOf::INFERRED;)*
         let #kernel = #private::Kernel::<__JaccSlice, _, _, #depth, #views>::new(#seed, #closure);
@@ -127,6 +128,13 @@ fn nodes(nest: &ExprForLoop) -> Vec<Node> {
     let mut nodes = Nodes(Vec::new());
     nodes.visit_block(&nest.body);
     nodes.0
+}
+
+/// The loop's `Site::WINDOWS`.
+pub fn windows(analysed: &ParallelLoop) -> TokenStream {
+    let watched = analysed.irregular.iter().flat_map(|irregular| &irregular.watched);
+    let pairs = watched.map(|Watched { view, window, .. }| quote!((#view, #window)));
+    quote!(&[#(#pairs),*])
 }
 
 /// The window of the view.

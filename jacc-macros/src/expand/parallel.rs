@@ -68,6 +68,7 @@ impl Code<'_> {
         let locked = analysed.scalars.places().filter(|place| {
             analysed.facts.has_foreign_macro && !analysed.facts.arrays.contains(place)
         });
+        let windows = inspector::windows(analysed);
         let (derived, slices) = inspector::slices(&self, nest, &location);
         let (kernel, closure) = (names::kernel(), kernel::closure(&self, nest));
         let (parallel_loop, counted) =
@@ -99,6 +100,7 @@ impl Code<'_> {
                 const BACKWARDS: u32 = #backwards;
                 const ORDERED: bool = #ordered;
                 const TENTATIVE: bool = #tentative;
+                const WINDOWS: &[(usize, usize)] = #windows;
                 const PARTS: bool = #has_parts;
                 #constants
             }

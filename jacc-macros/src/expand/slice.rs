@@ -9,7 +9,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Stmt};
 
 use super::kernel::{Rewriter, closed, stand_in};
-use super::{hidden, inspector};
+use super::parallel::probe;
+use super::{hidden, inspector, private};
 use crate::analysis::{Mark, Node, Slice, macro_of};
 use crate::syntax::directive::attributes_of;
 use crate::syntax::macros::{self, Known};
@@ -32,6 +33,11 @@ pub fn unassigned(declaration: TokenStream, names: &[(bool, Ident)]) -> TokenStr
     quote!(let #values; #typed let (#(#patterns,)*); #passed)
 }
 
+/// A statement that makes `ty` the `TypeOf` the `place`.
+fn infer(ty: &Ident, place: &impl ToTokens) -> TokenStream {
+    quote!(#ty.at(::core::ptr::from_ref(&#place).cast_mut());)
+}
+
 /// Dead code that has the type of an expression with these branches.
 fn any_of(values: &[Ident]) -> TokenStream {
     match values {
@@ -41,13 +47,13 @@ fn any_of(values: &[Ident]) -> TokenStream {
 }
 
 /// `give_up` ends an iteration that is about to panic. Gives the names of the `TypeOf`s that the
-/// slice's [probes](Slice::probes) fill in, which must be declared before it.
+/// slice fills in, which must be declared before it, each with a test that it must pass.
 pub fn rewrite(
     rewriter: Rewriter,
     slice: &Slice,
     give_up: TokenStream,
     body: &mut Block,
-) -> Vec<Ident> {
+) -> Vec<(Ident, &'static str)> {
     let mut writer = Writer {
         rewriter,
         slice,
@@ -70,7 +76,7 @@ struct Writer<'a> {
     temporaries: usize,
     /// Whether the expression that is being rewritten is evaluated.
     is_valued: bool,
-    probed: Vec<Ident>,
+    probed: Vec<(Ident, &'static str)>,
 }
 
 impl VisitMut for Writer<'_> {
@@ -135,6 +141,13 @@ impl Writer<'_> {
         hidden(format!("__part{}", self.temporaries))
     }
 
+    /// Code that has the slice dropped unless the type of `place` passes the `test`.
+    fn require(&mut self, place: &impl ToTokens, test: &'static str) -> TokenStream {
+        let ty = self.temporary();
+        self.probed.push((ty.clone(), test));
+        dead(infer(&ty, place))
+    }
+
     fn is_kept(&self, expr: &Expr) -> bool {
         self.slice.mark(self.rewriter.original(expr)) == Mark::Valued
     }
@@ -142,7 +155,8 @@ impl Writer<'_> {
     /// Runs the branches and loops of `expr` ahead, and leaves what has its type.
     fn enter(&mut self, node: Node, expr: &mut Expr) {
         if let Expr::MethodCall(map) = expr {
-            return *expr = self.map(map);
+            *expr = self.map(node, map);
+            return self.rewriter.as_operand(node, expr);
         }
         let mut values = Vec::new();
         let control = self.control(node, expr, &mut values);
@@ -190,18 +204,36 @@ impl Writer<'_> {
         closed(expr)
     }
 
-    /// Runs `items.map(closure)` ahead as a loop, and leaves an iterator of the same items.
-    fn map(&mut self, map: &mut syn::ExprMethodCall) -> Expr {
+    /// Runs `items.map(closure)` ahead as a loop, and leaves what has the same items.
+    fn map(&mut self, node: Node, map: &mut syn::ExprMethodCall) -> Expr {
         self.visit_expr_mut(&mut map.receiver);
         let Expr::Closure(closure) = &mut map.args[0] else { unreachable!("it is a closure") };
-        let (item, mut values) = (self.temporary(), Vec::new());
+        let ([items, item], mut values) = ([(); 2].map(|()| self.temporary()), Vec::new());
         self.branch(&mut closure.body, &mut values);
-        let (items, pattern, body) = (closed(&map.receiver), &closure.inputs[0], &closure.body);
-        self.ahead.extend(
-            quote!(#(let mut #values;)* for #item in (#items) { let #pattern = #item; #body }),
-        );
-        let item = any_of(&values);
-        Expr::Verbatim(quote!(::core::iter::once(#item)))
+        let (receiver, pattern, body) = (closed(&map.receiver), &closure.inputs[0], &closure.body);
+        let (each, value) = (quote!({ let #pattern = #item; #body }), any_of(&values));
+        self.ahead.extend(quote!(#(let mut #values;)*));
+        if !self.slice.eager_maps.contains(&node) {
+            let standard = self.require(&items, "__jacc_is_standard");
+            // As in the chain, the receiver's temporaries last to the end.
+            self.ahead.extend(
+                quote!(match (#receiver) { #items => { #standard for #item in #items #each } };),
+            );
+            return Expr::Verbatim(quote!(::core::iter::once(#value)));
+        }
+        // Any type may have a `map`. The call stays as dead code, which finds the types.
+        let [input, output, mapped] = [(); 3].map(|()| self.temporary());
+        let (private, listed) = (private(), self.require(&quote!(*#items), "__jacc_is_list"));
+        let (takes, gives) = (infer(&input, &item), infer(&output, &value));
+        let call =
+            dead(quote!(#mapped = (*#items).map(|#item| { #takes #output.none().unwrap() });));
+        let list = probe(&quote!((#items, #input)), "__jacc_items", map.method.span());
+        self.ahead.extend(quote! {
+            let (#input, #output) = (#private::TypeOf::INFERRED, #private::TypeOf::INFERRED);
+            let #mapped;
+            match &(#receiver) { #items => { #listed #call for #item in #list #each } };
+        });
+        Expr::Verbatim(quote!(({ #gives #mapped })))
     }
 
     /// Turns a branch into a block of no value. Each of its innermost branches gives its type to one
@@ -258,9 +290,7 @@ impl Writer<'_> {
     fn ahead_of(&mut self, expr: &mut Expr) -> TokenStream {
         let (slice, mut first) = (self.slice, TokenStream::new());
         for variable in slice.probes.get(&self.rewriter.original(expr)).into_iter().flatten() {
-            let ty = self.temporary();
-            first.extend(dead(quote!(#ty.at(::core::ptr::from_ref(&#variable).cast_mut());)));
-            self.probed.push(ty);
+            first.extend(self.require(variable, "__jacc_is_plain"));
         }
         if !self.is_kept(expr) && macro_of(expr).and_then(macros::known) == Some(Known::Panics) {
             let give_up = &self.give_up;

@@ -397,3 +397,63 @@ fn nested_branches_whose_values_are_coerced() -> Vec<i32> {
     }
     y
 }
+
+#[conform]
+fn maps_of_arrays_options_and_their_iterators() -> Vec<f64> {
+    #[derive(Clone, Copy)]
+    struct Face {
+        nodes: [u32; 3],
+        twin: Option<usize>,
+    }
+    const STEPS: [usize; 2] = [0, 2];
+    let (x, near, mut y) = (numbers::<f64>(70), nearby(64, 3), vec![0.0; 64]);
+    let face = |(i, &j)| Face {
+        nodes: [i, j, j + 4].map(|it: usize| it as u32),
+        twin: (j > i).then_some(j),
+    };
+    let faces: Vec<_> = near.iter().enumerate().map(face).collect();
+    #[acc::parallel]
+    for (y, face) in y.iter_mut().zip(&faces) {
+        let [a, b, c] = face.nodes.map(|node| x[node as usize]);
+        let twin = face.twin.map(|twin| x[near[twin]]).unwrap_or(0.5).abs();
+        let nodes = face.nodes.iter().rev();
+        let most = nodes.map(|&node| x[node as usize + 1] as i32).max().unwrap();
+        let sum: f64 = STEPS.iter().map(|step| x[face.nodes[1] as usize + step]).sum();
+        let [far, _] = [1, 2].map(|k| near[face.nodes[k] as usize % 64]);
+        *y = a - b * c + twin + f64::from(most) + sum + x[far];
+    }
+    y
+}
+
+#[conform]
+fn maps_that_only_look_like_those() -> Vec<i32> {
+    #[derive(Clone, Copy)]
+    struct Mirrored(usize);
+    impl Mirrored {
+        fn iter(self) -> Self {
+            self
+        }
+
+        fn map(self, mut function: impl FnMut(usize) -> i32) -> std::iter::Once<i32> {
+            std::iter::once(function(63 - self.0))
+        }
+    }
+    impl IntoIterator for Mirrored {
+        type Item = usize;
+        type IntoIter = std::iter::Once<usize>;
+
+        fn into_iter(self) -> Self::IntoIter {
+            std::iter::once(self.0)
+        }
+    }
+    let (x, from, mut y) = (numbers::<i32>(64), Vec::from_iter((0..64).map(Mirrored)), vec![0; 64]);
+    #[acc::parallel]
+    for i in 0..64 {
+        y[i] = from[i].map(|j| x[j]).sum();
+    }
+    #[acc::parallel]
+    for i in 0..64 {
+        y[i] += 2 * from[i].iter().map(|j| x[j]).sum::<i32>();
+    }
+    y
+}

@@ -7,7 +7,7 @@ mod chain;
 mod marks;
 mod tree;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use marks::Mark;
 use marks::Marks;
@@ -32,6 +32,8 @@ pub struct Slice {
     /// By statement or branch that it leaves out, the variables whose types must show that they
     /// cannot change there.
     pub probes: HashMap<Node, Vec<Ident>>,
+    /// The `map`s that it runs as loops, and that are taken for those of arrays or `Option`s.
+    pub eager_maps: HashSet<Node>,
     /// The accesses that it makes.
     pub accesses: BTreeSet<usize>,
     /// The captures that it reads.
@@ -163,6 +165,7 @@ impl<'a> Slicer<'a> {
                 continue;
             }
             slice.marks.insert(expr, mark);
+            slice.eager_maps.extend(part.is_eager.then_some(expr as Node));
             if self.is_reordered(&marks, number, expr) {
                 return None;
             }

@@ -7,7 +7,7 @@ use proc_macro2::Ident;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, ExprClosure, ExprForLoop, ExprMethodCall, Lifetime, Pat, Stmt};
 
-use super::chain::{consumed_map, sources};
+use super::chain::{consumed_map, eager_map, sources};
 use crate::analysis::Node;
 use crate::syntax::{Name, assigns, bindings, lends_mutably, macros};
 
@@ -38,6 +38,8 @@ pub struct Part<'a> {
     pub is_opaque: bool,
     /// Whether it is a [`map`](consumed_map) that can be run as a loop, or the closure of one.
     pub is_mapping: bool,
+    /// Whether it is an [`eager_map`], which can be too.
+    pub is_eager: bool,
     /// The variables that it names itself.
     pub mentions: Vec<(usize, Ident)>,
     /// The variables whose patterns take it apart.
@@ -56,7 +58,7 @@ pub struct Variable {
     pub is_mutable: bool,
     /// Whether a `let` declares it with no value.
     pub is_deferred: bool,
-    /// Whether it is one of the [`sources`] of a standard iterator.
+    /// Whether it is one of the [`sources`] of an iterator.
     pub is_source: bool,
     /// Whether it holds each item of its source in turn, and nothing else.
     pub is_counter: bool,
@@ -165,6 +167,7 @@ impl<'a> Builder<'a> {
             end: 0,
             is_opaque,
             is_mapping: false,
+            is_eager: false,
             mentions: Vec::new(),
             declares: Vec::new(),
             is_lent: false,
@@ -234,9 +237,24 @@ impl<'a> Builder<'a> {
         &self,
         end: &'a ExprMethodCall,
     ) -> Option<(&'a ExprMethodCall, &'a ExprClosure)> {
-        consumed_map(end, |name| {
-            self.resolve(name).is_some_and(|it| self.tree.variables[it].is_source)
-        })
+        consumed_map(end, |name| self.is_source(name))
+    }
+
+    fn is_source(&self, name: &Name) -> bool {
+        self.resolve(name).is_some_and(|it| self.tree.variables[it].is_source)
+    }
+
+    fn mapping(&mut self, part: usize, map: &'a ExprMethodCall, closure: &'a ExprClosure) {
+        let items = self.expr(&map.receiver, Position::Control);
+        let function = self.part(Some(&map.args[0]), Position::Statement, |builder, _| {
+            builder.scoped(|builder| {
+                builder.declare_item(&closure.inputs[0], items);
+                builder.expr(&closure.body, Position::Tail);
+            });
+        });
+        for part in [part, function] {
+            self.tree.parts[part].is_mapping = true;
+        }
     }
 
     fn block(&mut self, block: &'a Block, position: Position) {
@@ -315,18 +333,14 @@ impl<'a> Builder<'a> {
             Expr::MethodCall(end) if self.consumed_map(end).is_some() => {
                 let (map, closure) = self.consumed_map(end).expect("it has just been found");
                 self.part(Some(&end.receiver), Operand, |builder, part| {
-                    let items = builder.expr(&map.receiver, Control);
-                    let function = builder.part(Some(&map.args[0]), Statement, |builder, _| {
-                        builder.scoped(|builder| {
-                            builder.declare_item(&closure.inputs[0], items);
-                            builder.expr(&closure.body, Tail);
-                        });
-                    });
-                    for part in [part, function] {
-                        builder.tree.parts[part].is_mapping = true;
-                    }
+                    builder.mapping(part, map, closure)
                 });
                 end.args.iter().for_each(|argument| self.visit_expr(argument));
+            }
+            Expr::MethodCall(map) if eager_map(map, |name| self.is_source(name)).is_some() => {
+                let closure = eager_map(map, |_| false).expect("it has just been found");
+                self.mapping(part, map, closure);
+                self.tree.parts[part].is_eager = true;
             }
             Expr::Const(_) => {}
             Expr::Assign(syn::ExprAssign { left, right, .. }) => {
