@@ -1,14 +1,12 @@
 //! Runs one loop: analyses it, and hands it to the CPU, the devices, or back to the caller.
 
 mod copied;
+mod dump;
 mod inspected;
 mod placed;
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::panic::resume_unwind;
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use jacc_kernels::reduction::Partial;
 use jacc_kernels::{Body, Kernel, RawView, Site};
@@ -359,29 +357,6 @@ impl Launch<'_> {
         self.runtime.counters.host_fallbacks.add(1);
         if self.site.first_warning() {
             eprintln!("jacc: the loop at {location} runs {place}: {reason}");
-        }
-    }
-
-    fn dump(&self, directory: &Path) {
-        static DUMPED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
-        if !DUMPED.lock().unwrap_or_else(PoisonError::into_inner).insert(self.kernel.key()) {
-            return;
-        }
-        let gather =
-            self.kernel.gather_arguments(std::ptr::null_mut(), 0).map(|arguments| arguments.key);
-        let write = |key| {
-            let code = device_code::find(key)?;
-            let path = directory.join(code.entry).with_extension("ptx");
-            let written =
-                std::fs::create_dir_all(directory).and_then(|()| std::fs::write(&path, code.ptx));
-            written.map_err(|error| format!("{}: {error}", path.display()))
-        };
-        // The loop can do without a derived kernel that has no code.
-        let derived = self.slices.kernels.iter().flatten().map(|kernel| kernel.key());
-        let derived = derived.filter(|&key| device_code::find(key).is_ok());
-        let mut keys = crate::erased::keys(self.kernel).chain(gather).chain(derived);
-        if let Err(reason) = keys.try_for_each(write) {
-            eprintln!("jacc: JACC_DUMP lacks the loop at {}: {reason}", self.site.location);
         }
     }
 }
