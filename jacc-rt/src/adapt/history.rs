@@ -14,6 +14,8 @@ const MEMORY: u64 = 1024;
 const QUIET: u64 = 64;
 /// A place is tried again when the loop has run this many times as long as the last try copied.
 const PATIENCE: f64 = 200.0;
+/// An untimed place gets no try until the loop has run this many times as long as moving there takes.
+const MOVES_BEFORE_A_TRY: f64 = 5.0;
 /// By how much a place that was never timed may beat its estimate: the CPU, whose cache may hold
 /// the arrays, and devices. It gets a try if that would win.
 const HOPE: [f64; 2] = [8.0, 1.3];
@@ -193,7 +195,7 @@ impl History {
             if self.placement.map(Placement::kind) == Some(placement.kind()) { peer } else { host };
         self.timing(placement).is_none()
             && self.stay >= QUIET
-            && self.elapsed > PATIENCE / 20.0 * link.seconds(2, estimator.demand.bytes)
+            && self.elapsed > MOVES_BEFORE_A_TRY * link.seconds(2, estimator.demand.bytes)
     }
 
     fn timing(&self, placement: Placement) -> Option<f64> {
