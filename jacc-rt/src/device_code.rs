@@ -20,6 +20,10 @@ pub struct KernelCode {
     /// Whether it computes the bits that the host would: it has no math function of jacc's own, and
     /// no float arithmetic under `fast_math`.
     pub portable: bool,
+    /// How many instructions a thread has, with a call of a math function as one.
+    pub instructions: usize,
+    /// How many loops it has, with those that walk its iterations.
+    pub loops: usize,
     /// The ways in which it can fail. It records a failure as a position in this list, from 1.
     pub failures: &'static [Failure],
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::adapt::Experience;
+use crate::adapt::{Experience, Habit};
 use crate::analysis::shape::{Leaf, LoopShape};
 use crate::analysis::{Instance, Load, Verdict};
 use crate::backend::cpu::Pace;
@@ -30,6 +30,7 @@ pub(crate) struct Analysis {
     pub instance: Instance,
     pub verdict: Verdict,
     pub load: OnceLock<Load>,
+    pub habit: Habit,
     pub plans: Plans,
     pub inspections: Inspections,
 }
@@ -72,11 +73,12 @@ impl LoopSite {
                 let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
                 let instance =
                     Instance { shape: self.shape, leaves, layouts, ordered, skipped_parts: 0 };
-                let (load, plans, inspections) = Default::default();
+                let (load, habit, plans, inspections) = Default::default();
                 Arc::new(Analysis {
                     verdict: instance.verdict(),
                     instance,
                     load,
+                    habit,
                     plans,
                     inspections,
                 })

@@ -19,8 +19,10 @@ pub struct Kernel {
     pub parameter_align: u64,
     pub result_size: u64,
     pub fast_math: bool,
-    /// See `jacc_rt::KernelCode`.
+    /// See `jacc_rt::KernelCode` for these three.
     pub portable: bool,
+    pub instructions: usize,
+    pub loops: usize,
     /// Whether it is simply left out if a GPU cannot run it.
     pub tentative: bool,
     /// The names of its two functions in the module, and the path that the first had in Rust.
@@ -138,6 +140,8 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         combine: format!("jacc.combine.{key:x}"),
         thread_path: thread.path(),
         portable: false,
+        instructions: 0,
+        loops: 0,
         failures: Vec::new(),
         share: None,
     })

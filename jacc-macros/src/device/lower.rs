@@ -50,8 +50,10 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
 
     for kernel in &mut kernels {
         kernel.failures = kernel.functions().flat_map(|name| failures[name].clone()).collect();
-        let mut instructions = function(&kernel.thread).instructions().into_iter();
-        kernel.portable = !instructions.any(|instruction| {
+        let instructions = function(&kernel.thread).instructions();
+        (kernel.instructions, kernel.loops) =
+            (instructions.len(), function(&kernel.thread).loop_count());
+        kernel.portable = !instructions.into_iter().any(|instruction| {
             math::is_approximate(instruction)
                 || (kernel.fast_math && fast_math::may_relax(instruction))
         });

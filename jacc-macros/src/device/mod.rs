@@ -121,14 +121,17 @@ fn embed(code: TokenStream) -> TokenStream {
 }
 
 fn kernel_code(
-    Kernel { key, entry, parameter_size, portable, failures, .. }: &Kernel,
+    Kernel { key, entry, parameter_size, portable, instructions, loops, failures, .. }: &Kernel,
     ptx: &str,
 ) -> TokenStream {
     let parameter_size = *parameter_size as usize;
     let failures = failures.iter().map(|Failure { id, message, location, analysed }| {
         quote!(Failure { id: #id, message: &[#(#message),*], location: #location, analysed: #analysed })
     });
-    quote!(KernelCode { key: #key, entry: #entry, ptx: #ptx, parameter_size: #parameter_size, portable: #portable, failures: &[#(#failures),*] })
+    quote!(KernelCode {
+        key: #key, entry: #entry, ptx: #ptx, parameter_size: #parameter_size, portable: #portable,
+        instructions: #instructions, loops: #loops, failures: &[#(#failures),*],
+    })
 }
 
 /// An error that rustc raises only if it gets as far as generating code, and so has found no other.

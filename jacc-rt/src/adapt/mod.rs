@@ -4,6 +4,7 @@
 //! follows from the loop's size and [nominal](Rates::NOMINAL) rates.
 
 mod estimate;
+mod habit;
 mod history;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod tests;
 use std::sync::{Mutex, PoisonError};
 
 pub use estimate::{Demand, Estimator};
+pub use habit::Habit;
 use history::History;
 pub use history::{Choice, Observation};
 

@@ -18,11 +18,15 @@ use crate::site::Analysis;
 const TINY: i64 = 8 * 1024;
 /// A CPU thread is about as fast as this many of a GPU's.
 const LANES_PER_THREAD: f64 = 64.0;
-/// What an iteration is taken to hide, if it has calls or inner loops, or else math functions.
+/// What an iteration is taken to hide, if it has inner loops, or else math functions.
 const OPEN_ENDED_WORK: f64 = 1000.0;
 const MATH_WORK: f64 = 100.0;
-/// About the length of a line of PTX.
-const BYTES_PER_INSTRUCTION: f64 = 30.0;
+/// A CPU's vector units run about this many instructions in the time of one unit of work.
+const INSTRUCTIONS_PER_WORK: f64 = 16.0;
+/// By how much that guess may be too low, for a body with no loop.
+const MOST_PER_GUESS: f64 = 32.0;
+/// A loop that takes the CPU less than this many seconds does not think about its place each time.
+const SHORT: f64 = 50e-6;
 /// An array this small moves whole, as quickly as a part would.
 const SMALL_BYTES: usize = 64 << 10;
 
@@ -43,7 +47,13 @@ impl Launch<'_> {
         };
         let accesses = nest.iterations().saturating_mul(shape.accesses.len().max(1) as i64);
         let is_tiny = accesses <= TINY && !shape.open_ended;
-        if is_tiny && !self.operands.iter().any(is_lent) {
+        // All else that the place depends on is in the analysis.
+        let variant = || {
+            let passing =
+                self.operands.iter().map(|operand| u64::from(operand.residency.is_none()));
+            passing.fold(self.kernel.key(), |tag, bit| tag.rotate_left(1) ^ bit)
+        };
+        if !self.operands.iter().any(is_lent) && (is_tiny || analysis.habit.holds(variant())) {
             return on_cpu();
         }
         let Ok(code) = device_code::find(self.kernel.key()) else {
@@ -65,6 +75,11 @@ impl Launch<'_> {
                 self.site.experience.choose(nominal, sensitivity, || self.runtime.measured_rates())
             }
         };
+
+        let is_short = || nominal.kernel(Placement::Cpu, demand.work + demand.hidden_work) < SHORT;
+        if choice.placement == Placement::Cpu && !choice.is_timed && is_short() {
+            analysis.habit.renew(variant());
+        }
 
         let meter =
             Cell::new(Meter { kernels: choice.is_timed.then_some(0.0), ..Meter::default() });
@@ -101,21 +116,22 @@ impl Launch<'_> {
         }
         let iterations =
             nest.space[..nest.independent_levels].iter().map(|it| it.count() as f64).product();
+        // The entry has a loop of its own, and another for the end of a batch.
+        let batch = self.kernel.batch() as usize;
+        let is_straight = code.loops <= batch.min(2);
         // With few iterations, the CPU cannot be far behind however long they are.
         let is_wide = iterations > LANES_PER_THREAD * *cpu::THREADS as f64;
-        let hidden = match (self.site.shape.open_ended && is_wide, code.portable) {
-            (true, _) => OPEN_ENDED_WORK,
-            (false, false) => MATH_WORK,
-            (false, true) => 0.0,
+        let arithmetic = code.instructions as f64 / batch as f64 / INSTRUCTIONS_PER_WORK;
+        let each = match self.site.shape.open_ended && !is_straight && is_wide {
+            true => OPEN_ENDED_WORK,
+            false => arithmetic + if code.portable { 0.0 } else { MATH_WORK },
         };
-        let hidden_work = (hidden * nest.iterations() as f64 - load.work).max(0.0);
-        // With no loop in the body, an iteration runs each instruction at most once.
-        let instructions = if self.site.shape.open_ended {
-            f64::INFINITY
+        let hidden_work = (each * nest.iterations() as f64 - load.work).max(0.0);
+        let most_hidden_work = if is_straight {
+            MOST_PER_GUESS * each * nest.iterations() as f64
         } else {
-            code.ptx.len() as f64 / BYTES_PER_INSTRUCTION
+            f64::INFINITY
         };
-        let most_hidden_work = instructions * nest.iterations() as f64;
         let waits = self.kernel.result_size() > 0 || code.can_fail(nest.in_bounds);
         Demand { iterations, work: load.work, hidden_work, most_hidden_work, bytes, passing, waits }
     }

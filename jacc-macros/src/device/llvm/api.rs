@@ -144,6 +144,9 @@ functions! {
     LLVMRemoveCallSiteEnumAttribute(Value, u32, u32);
     LLVMGetFirstBasicBlock(Value) -> Option<Block>;
     LLVMGetNextBasicBlock(Block) -> Option<Block>;
+    LLVMGetBasicBlockTerminator(Block) -> Option<Value>;
+    LLVMGetNumSuccessors(Value) -> u32;
+    LLVMGetSuccessor(Value, u32) -> Block;
     LLVMGetFirstInstruction(Block) -> Option<Value>;
     LLVMGetNextInstruction(Value) -> Option<Value>;
     LLVMGetPreviousInstruction(Value) -> Option<Value>;

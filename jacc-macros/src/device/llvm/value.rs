@@ -1,5 +1,6 @@
 //! Values and types.
 
+use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 
 use super::{Type, Value, bytes};
@@ -248,6 +249,34 @@ impl Value {
         blocks
             .flat_map(|block| successors(llvm!(LLVMGetFirstInstruction(block)), |this| this.next()))
             .collect()
+    }
+
+    /// How many loops a function has: the blocks that a walk comes back to while it is within them.
+    pub fn loop_count(self) -> usize {
+        let after = |block| {
+            let last = llvm!(LLVMGetBasicBlockTerminator(block)).expect("each block has an end");
+            (0..llvm!(LLVMGetNumSuccessors(last)))
+                .map(move |number| llvm!(LLVMGetSuccessor(last, number)))
+        };
+        let (mut is_open, mut headers) = (HashMap::new(), HashSet::new());
+        let entry = llvm!(LLVMGetFirstBasicBlock(self));
+        let mut path = Vec::from_iter(entry.map(|entry| (entry, after(entry))));
+        while let Some((block, rest)) = path.last_mut() {
+            let Some(next) = rest.next() else {
+                is_open.insert(*block, false);
+                path.pop();
+                continue;
+            };
+            match is_open.get(&next) {
+                Some(true) => _ = headers.insert(next),
+                Some(false) => {}
+                None => {
+                    is_open.insert(next, true);
+                    path.push((next, after(next)));
+                }
+            }
+        }
+        headers.len()
     }
 
     pub fn has_attribute(self, name: &str) -> bool {
