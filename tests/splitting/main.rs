@@ -10,7 +10,7 @@
 mod programs;
 
 use test_support::Backend::{Devices, Virtual};
-use test_support::{Backend, Outcome, Run};
+use test_support::{Backend, Run};
 
 const N: usize = 240;
 const ROW: u64 = 8 * N as u64;
@@ -64,6 +64,14 @@ fn a_loop_over_a_wall_runs_where_the_wall_lives() {
 }
 
 #[test]
+fn each_device_runs_only_the_statements_that_write_its_elements() {
+    for backend in FOUR {
+        assert_eq!(step("opposite_walls_in_one_loop", backend).bytes, 6 * INNER_ROW);
+        assert_eq!(step("two_outputs_that_run_opposite_ways", backend).bytes, 0);
+    }
+}
+
+#[test]
 fn a_flat_loop_keeps_to_the_rows_of_a_stencil() {
     assert_eq!(step("residuals_and_a_flat_copy", Devices("sim:4")).bytes, 6 * (INNER_ROW - 24));
 }
@@ -110,9 +118,11 @@ fn a_loop_that_can_run_either_way_leaves_the_columns_where_they_are() {
 #[test]
 fn the_shares_of_a_triangle_are_equal_work() {
     // Under a condition, each pair is an iteration, and those in the triangle make two accesses more.
-    for (program, row, idle) in
-        [("triangle_by_its_bounds", 1, 0.0), ("triangle_by_a_condition", N, 1.0)]
-    {
+    for (program, row, idle) in [
+        ("triangle_by_its_bounds", 1, 0.0),
+        ("triangle_of_arithmetic", 1, 0.0),
+        ("triangle_by_a_condition", N, 1.0),
+    ] {
         let (shares, mut end) =
             (run(program, Devices("sim:4"), 1).succeed().by_device("iterations"), 0.0);
         for (device, iterations) in shares.into_iter().enumerate() {
