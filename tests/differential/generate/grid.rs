@@ -293,6 +293,9 @@ impl Generator {
         let (targets, sources): (Vec<_>, Vec<_>) = items.iter().cloned().partition(is_target);
         let variable = self.pick(walks).variable;
         self.scope.blended.push((variable, Type::Usize));
+        if targets.len() > 1 && self.one_in(2) {
+            return items.split_inclusive(is_target).flat_map(|it| self.lone_store(it)).collect();
+        }
         let mut body = self.use_items(&sources);
         let test = self.one_in(5).then(|| self.test_of_items());
         body.extend(self.read_items(&targets));
@@ -302,10 +305,29 @@ impl Generator {
         body
     }
 
+    /// A store to the last item from one of the others. It shares no variable with the rest of the
+    /// body, so another device may run it.
+    fn lone_store(&mut self, items: &[Item]) -> Vec<Stmt> {
+        self.scoped(|this| {
+            this.scope.cells.retain(|(cell, _)| {
+                let is_it =
+                    |item: &Item| matches!(item, Item::Element { text, .. } if text == cell);
+                items.len() == 1 || items.iter().any(is_it)
+            });
+            this.stores(items)
+        })
+    }
+
     fn stores(&mut self, items: &[Item]) -> Vec<Stmt> {
-        let store = |item: &Item| match item {
-            Item::Element { text, element, mutable: true } => Some(self.store_at(text, *element)),
-            _ => None,
+        let store = |item: &Item| {
+            let Item::Element { text, element, mutable: true } = item else { return None };
+            Some(match self.store_at(text, *element) {
+                // At an index from a table, this needs a declaration in which the macro sees floats.
+                Stmt::Assign(place, Some(Sub), value) if text.matches('[').count() > 1 => {
+                    Stmt::Assign(place, None, value)
+                }
+                store => store,
+            })
         };
         items.iter().filter_map(store).collect()
     }
