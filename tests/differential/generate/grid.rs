@@ -319,11 +319,16 @@ impl Generator {
     }
 
     fn stores(&mut self, items: &[Item]) -> Vec<Stmt> {
+        // To scatter `-=`, the macro must see floats in the array's declaration.
+        let hides_floats = |array: &Array| {
+            array.element == Element::Pair
+                || matches!(array.holder, Holder::BorrowedArray | Holder::OwnedArray)
+        };
+        let only_assigns = !self.tables.is_empty() && self.arrays.iter().any(hides_floats);
         let store = |item: &Item| {
             let Item::Element { text, element, mutable: true } = item else { return None };
             Some(match self.store_at(text, *element) {
-                // At an index from a table, this needs a declaration in which the macro sees floats.
-                Stmt::Assign(place, Some(Sub), value) if text.matches('[').count() > 1 => {
+                Stmt::Assign(place, Some(Sub), value) if only_assigns => {
                     Stmt::Assign(place, None, value)
                 }
                 store => store,
