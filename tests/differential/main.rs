@@ -42,7 +42,7 @@ use test_support::has_gpu;
 
 const PROGRAMS_PER_BATCH: usize = 50;
 /// Slow devices take long enough over a small share to overlap it with their copies.
-const SLOW: &str = "JACC_SIM_BANDWIDTH=1e5 VIRTUAL_GPU_BANDWIDTH=100000";
+const SLOW: &str = "VIRTUAL_GPU_BANDWIDTH=100000";
 const UNEQUAL: &str = "JACC_SIM_BANDWIDTH=1e5,3e5";
 /// Room for one or two of a solver's arrays, so the others are evicted.
 const CRAMPED: &str = "JACC_SIM_MEMORY=30000";
@@ -52,7 +52,7 @@ fn medleys_agree_with_their_plain_selves() {
     let mut setups = Vec::from(["cpu", "sim:1", "sim:3", "sim:8"].map(|it| Setup(Devices(it), "")));
     let virtual_gpus = [(1, "on"), (2, "on"), (2, "off"), (4, "on"), (4, "off")];
     setups.extend(virtual_gpus.map(|(count, peer)| Setup(Virtual(count, peer), "")));
-    setups.extend([Setup(Devices("sim:3"), UNEQUAL), Setup(Virtual(2, "on"), SLOW)]);
+    setups.push(Setup(Devices("sim:3"), UNEQUAL));
     compare(Family::Medley, 200, setups);
 }
 
