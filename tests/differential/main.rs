@@ -46,6 +46,8 @@ const SLOW: &str = "VIRTUAL_GPU_BANDWIDTH=100000";
 const UNEQUAL: &str = "JACC_SIM_BANDWIDTH=1e5,3e5";
 /// Room for one or two of a solver's arrays, so the others are evicted.
 const CRAMPED: &str = "JACC_SIM_MEMORY=30000";
+/// With one thread, the CPU leaves some loops to the GPUs on any machine.
+const AUTO: &str = "JACC_DEVICES=auto RAYON_NUM_THREADS=1";
 
 #[test]
 fn medleys_agree_with_their_plain_selves() {
@@ -65,7 +67,7 @@ fn solvers_agree_with_their_plain_selves() {
         Setup(Devices("sim:6"), ""),
         Setup(Virtual(2, "off"), SLOW),
         Setup(Virtual(8, "on"), SLOW),
-        Setup(Virtual(4, "on"), "JACC_DEVICES=auto"),
+        Setup(Virtual(4, "on"), AUTO),
     ];
     compare(Family::Solver, 10, setups);
 }

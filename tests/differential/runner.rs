@@ -9,7 +9,7 @@ use crate::harness::{BOTH_PANICKED, COMPARING};
 use crate::inputs::Case;
 use crate::print;
 
-/// A back end, and perhaps one more variable of the environment, as `NAME=value`.
+/// A back end, and more variables of the environment, as `NAME=value` with spaces between.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup(pub Backend, pub &'static str);
 
@@ -61,8 +61,8 @@ impl Batch {
             compiling,
             runs: Vec::new(),
         };
-        for &setup @ Setup(backend, variable) in setups {
-            let variables = variable.split_once('=').into_iter();
+        for &setup @ Setup(backend, variables) in setups {
+            let variables = variables.split(' ').filter_map(|variable| variable.split_once('='));
             let run = variables
                 .fold(Run::new(&executable, backend), |run, (name, value)| run.env(name, value))
                 .env("JACC_STRICT", "0")
