@@ -108,7 +108,8 @@ fn kernel(
     let closure = kernel::around(code.analysed, &copy, &findings(), results);
     let (private, kernel) = (private(), names::kernel());
     let (depth, views) = (code.analysed.levels.len() + 1, code.analysed.views.len());
-    let plain = probed.iter().map(|ty| probe(&quote!(#ty), "__jacc_is_plain", ty.span()));
+    let plain = probed.iter().map(|(ty, test)| probe(&quote!(#ty), test, ty.span()));
+    let probed = probed.iter().map(|(ty, _)| ty);
     quote!({
         #(let #probed = #private::TypeOf::INFERRED;)*
         let #kernel = #private::Kernel::<__JaccSlice, _, _, #depth, #views>::new(#seed, #closure);
@@ -127,6 +128,13 @@ fn nodes(nest: &ExprForLoop) -> Vec<Node> {
     let mut nodes = Nodes(Vec::new());
     nodes.visit_block(&nest.body);
     nodes.0
+}
+
+/// The loop's `Site::WINDOWS`.
+pub fn windows(analysed: &ParallelLoop) -> TokenStream {
+    let watched = analysed.irregular.iter().flat_map(|irregular| &irregular.watched);
+    let pairs = watched.map(|Watched { view, window, .. }| quote!((#view, #window)));
+    quote!(&[#(#pairs),*])
 }
 
 /// The window of the view.
@@ -153,13 +161,15 @@ pub fn note(
 ) -> TokenStream {
     let watched = analysed.watching(access).expect("it is a target");
     let [views, point, run] = ["__views", "__point", "__run"].map(hidden);
-    let (findings, slot, window) = (findings(), watched.slot, window(watched));
     let writes = analysed.facts.accesses[access].effect != Effect::Read;
-    let claim = watched.claims.map(|claims| {
+    let (findings, slot) = (findings(), watched.slot);
+    // Iterations can meet only where one of them writes.
+    let claimed = analysed.scattering(access).and_then(|it| Some((it.claims?, window(it))));
+    let claim = claimed.map(|(claims, window)| {
         // SAFETY: the launch gives the view room for the window.
         quote!(unsafe { #findings.claim((#views, #claims), #window, #run, #point.0[0], #writes) };)
     });
-    let located = locate(analysed, access, index);
+    let (window, located) = (window(watched), locate(analysed, access, index));
     quote! {
         let ::core::option::Option::Some(#run) = #findings.note::<#slot>(#window, #located) else { #give_up };
         #claim

@@ -4,6 +4,7 @@
 use std::cell::Cell;
 
 use conform::conform;
+use jacc::acc::{self, Array};
 use test_support::same_panic;
 
 use crate::numbers;
@@ -344,4 +345,115 @@ sliced! {
     after_an_assertion: |x, near, i| { assert!(i != 60, "sixty"); x[near[i] * 60usize.abs_diff(i) / 60usize.abs_diff(i)] };
     #[same_panic]
     in_a_loop_that_only_an_assertion_ends: |x, near, i| { let (mut s, mut steps) = (0, 0); while i == 7 { steps += 1; assert!(steps < 9, "stuck"); s += x[near[i]]; } s };
+}
+
+#[conform]
+fn instances_of_a_generic_function_with_one_array_of_indices() -> Vec<Vec<i32>> {
+    #[acc::parallel]
+    fn gather<const FLIP: usize>(from: &Array<usize>, x: &[i32], y: &mut [i32]) {
+        for i in 0..64 {
+            y[i] = x[from[i] ^ FLIP];
+        }
+    }
+    let (from, x) = (Array::from(nearby(64, 2)), numbers(64));
+    let mut all = vec![vec![0; 64]; 2];
+    gather::<0>(&from, &x, &mut all[0]);
+    gather::<63>(&from, &x, &mut all[1]);
+    all
+}
+
+#[conform]
+fn a_small_array_of_offsets_that_changes() -> Vec<i32> {
+    let (x, mut y, mut offsets) = (numbers::<i32>(100), vec![0; 50], [0, 1]);
+    for far in [1, 1, 50, 2] {
+        offsets[1] = far;
+        #[acc::parallel]
+        for i in 0..50 {
+            y[i] += x[i + offsets[0]] - x[i + offsets[1]];
+        }
+    }
+    y
+}
+
+#[conform]
+fn nested_branches_whose_values_are_coerced() -> Vec<i32> {
+    fn total(terms: &[i32]) -> i32 {
+        terms.iter().sum()
+    }
+    let (x, from, mut y) = (numbers::<i32>(64), nearby(64, 3), vec![0; 64]);
+    #[acc::parallel]
+    for i in 0..64 {
+        let (two, three) = ([1, 2], [3, 4, 5]);
+        y[i] = total(if x[from[i]] > 0 {
+            &two
+        } else if i > 3 && x[from[i - 1]] > 0 {
+            &three
+        } else {
+            match i % 3 {
+                0 => &[],
+                _ => &[7],
+            }
+        });
+    }
+    y
+}
+
+#[conform]
+fn maps_of_arrays_options_and_their_iterators() -> Vec<f64> {
+    #[derive(Clone, Copy)]
+    struct Face {
+        nodes: [u32; 3],
+        twin: Option<usize>,
+    }
+    const STEPS: [usize; 2] = [0, 2];
+    let (x, near, mut y) = (numbers::<f64>(70), nearby(64, 3), vec![0.0; 64]);
+    let face = |(i, &j)| Face {
+        nodes: [i, j, j + 4].map(|it: usize| it as u32),
+        twin: (j > i).then_some(j),
+    };
+    let faces: Vec<_> = near.iter().enumerate().map(face).collect();
+    #[acc::parallel]
+    for (y, face) in y.iter_mut().zip(&faces) {
+        let [a, b, c] = face.nodes.map(|node| x[node as usize]);
+        let twin = face.twin.map(|twin| x[near[twin]]).unwrap_or(0.5).abs();
+        let nodes = face.nodes.iter().rev();
+        let most = nodes.map(|&node| x[node as usize + 1] as i32).max().unwrap();
+        let sum: f64 = STEPS.iter().map(|step| x[face.nodes[1] as usize + step]).sum();
+        let [far, _] = [1, 2].map(|k| near[face.nodes[k] as usize % 64]);
+        *y = a - b * c + twin + f64::from(most) + sum + x[far];
+    }
+    y
+}
+
+#[conform]
+fn maps_that_only_look_like_those() -> Vec<i32> {
+    #[derive(Clone, Copy)]
+    struct Mirrored(usize);
+    impl Mirrored {
+        fn iter(self) -> Self {
+            self
+        }
+
+        fn map(self, mut function: impl FnMut(usize) -> i32) -> std::iter::Once<i32> {
+            std::iter::once(function(63 - self.0))
+        }
+    }
+    impl IntoIterator for Mirrored {
+        type Item = usize;
+        type IntoIter = std::iter::Once<usize>;
+
+        fn into_iter(self) -> Self::IntoIter {
+            std::iter::once(self.0)
+        }
+    }
+    let (x, from, mut y) = (numbers::<i32>(64), Vec::from_iter((0..64).map(Mirrored)), vec![0; 64]);
+    #[acc::parallel]
+    for i in 0..64 {
+        y[i] = from[i].map(|j| x[j]).sum();
+    }
+    #[acc::parallel]
+    for i in 0..64 {
+        y[i] += 2 * from[i].iter().map(|j| x[j]).sum::<i32>();
+    }
+    y
 }
