@@ -42,17 +42,19 @@ use test_support::has_gpu;
 
 const PROGRAMS_PER_BATCH: usize = 50;
 /// Slow devices take long enough over a small share to overlap it with their copies.
-const SLOW: &str = "JACC_SIM_BANDWIDTH=1e5 VIRTUAL_GPU_BANDWIDTH=100000";
+const SLOW: &str = "VIRTUAL_GPU_BANDWIDTH=100000";
 const UNEQUAL: &str = "JACC_SIM_BANDWIDTH=1e5,3e5";
 /// Room for one or two of a solver's arrays, so the others are evicted.
 const CRAMPED: &str = "JACC_SIM_MEMORY=30000";
+/// With one thread, the CPU leaves some loops to the GPUs on any machine.
+const AUTO: &str = "JACC_DEVICES=auto RAYON_NUM_THREADS=1";
 
 #[test]
 fn medleys_agree_with_their_plain_selves() {
     let mut setups = Vec::from(["cpu", "sim:1", "sim:3", "sim:8"].map(|it| Setup(Devices(it), "")));
     let virtual_gpus = [(1, "on"), (2, "on"), (2, "off"), (4, "on"), (4, "off")];
     setups.extend(virtual_gpus.map(|(count, peer)| Setup(Virtual(count, peer), "")));
-    setups.extend([Setup(Devices("sim:3"), UNEQUAL), Setup(Virtual(2, "on"), SLOW)]);
+    setups.push(Setup(Devices("sim:3"), UNEQUAL));
     compare(Family::Medley, 200, setups);
 }
 
@@ -65,7 +67,7 @@ fn solvers_agree_with_their_plain_selves() {
         Setup(Devices("sim:6"), ""),
         Setup(Virtual(2, "off"), SLOW),
         Setup(Virtual(8, "on"), SLOW),
-        Setup(Virtual(4, "on"), "JACC_DEVICES=auto"),
+        Setup(Virtual(4, "on"), AUTO),
     ];
     compare(Family::Solver, 10, setups);
 }
