@@ -18,7 +18,7 @@ use cli::{Arguments, Size, check_all};
 use gaussian::{BATCH, Tally, plain_tally, tally};
 
 /// The sizes that a plain loop checks, as powers of two.
-const SMALL: std::ops::RangeInclusive<usize> = BATCH.ilog2()..=20;
+const SMALL: std::ops::RangeInclusive<usize> = BATCH.ilog2() as usize..=20;
 
 fn main() -> ExitCode {
     cli::main("[S|W|A|C|m]    (default: W; m means 2^m pairs)", run)
@@ -33,7 +33,7 @@ fn run(mut arguments: Arguments) -> Result<(), String> {
     arguments.finish()?;
 
     println!("NAS EP of 2^{log2_pairs} pairs on {}", jacc::devices().join(", "));
-    compare_with_plain_loop(1 << log2_pairs.min(*SMALL.end()))?;
+    compare_with_plain_loop(1 << log2_pairs.min(*SMALL.end() as u32))?;
 
     let pairs = 1 << log2_pairs;
     let started = Instant::now();

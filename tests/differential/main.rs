@@ -1,19 +1,21 @@
 //! Differential testing: generated programs must compute what they compute without their attributes.
 //!
 //! ```sh
-//! # Seeds 0 to 199.
+//! # 200 medleys and 10 solvers.
 //! cargo test --test differential
-//! # A long run on every core, with progress and totals. Nearly all its time goes to rustc.
-//! JACC_FIRST_SEED=0 JACC_PROGRAMS=10000 cargo test --release --test differential -- --nocapture
+//! # A long run on every core, with progress and totals. Most of its time goes to rustc.
+//! JACC_FIRST_SEED=0 JACC_PROGRAMS=10000 cargo test --release --test differential medleys -- --nocapture
+//! JACC_FIRST_SEED=0 JACC_PROGRAMS=1000 cargo test --release --test differential solvers -- --nocapture
 //! # One program again.
-//! JACC_FIRST_SEED=4711 JACC_PROGRAMS=1 cargo test --test differential
+//! JACC_FIRST_SEED=4711 JACC_PROGRAMS=1 cargo test --test differential medleys
 //! ```
 //!
-//! A seed stands for one program and six sets of parameters and array lengths. Each runs beside its
-//! plain self on the CPU, on simulated devices, on virtual GPUs, and on real ones if `nvidia-smi`
-//! lists any. Their results must have the same bits, but for which NaN, or both must panic. Even
-//! seeds have overflow checks. A failure prints the seed, the back end, the parameters and the
-//! program, and ends its batch. Loops may fall back to the host, but most must launch.
+//! In each [`Family`], a seed stands for one program and six sets of parameters and array lengths.
+//! Each runs beside its plain self on the CPU, on simulated devices, on virtual GPUs, and on real
+//! ones if `nvidia-smi` lists any. Their results must have the same bits, but for which NaN, or both
+//! must panic. Even seeds have overflow checks. A failure prints the seed, the back end, the
+//! parameters and the program, and ends its batch. Loops may fall back to the host, but most must
+//! launch.
 //!
 //! To cover a new feature, add an arm to a `match` in [`generate`]. If it needs new syntax, add that
 //! to [`ast`], and rustc shows what [`print`] and [`trace`] lack. Syntax whose indices need no
@@ -32,22 +34,51 @@ mod trace;
 use std::env;
 use std::time::Duration;
 
+use generate::Family;
 use rayon::prelude::*;
-use runner::{Batch, Tally};
-use test_support::{Backend, has_gpu};
+use runner::{Batch, Setup, Tally};
+use test_support::Backend::{Devices, Virtual};
+use test_support::has_gpu;
 
-const DEFAULT_PROGRAMS: u64 = 200;
 const PROGRAMS_PER_BATCH: usize = 50;
-/// Fewer programs say too little about how often loops launch or panic.
-const REPRESENTATIVE_PROGRAMS: u64 = 100;
+/// Slow devices take long enough over a small share to overlap it with their copies.
+const SLOW: &str = "JACC_SIM_BANDWIDTH=1e5 VIRTUAL_GPU_BANDWIDTH=100000";
+const UNEQUAL: &str = "JACC_SIM_BANDWIDTH=1e5,3e5";
+/// Room for one or two of a solver's arrays, so the others are evicted.
+const CRAMPED: &str = "JACC_SIM_MEMORY=30000";
 
 #[test]
-fn generated_programs_agree_with_their_plain_selves() {
-    let (first, count) =
-        (setting("JACC_FIRST_SEED", 0), setting("JACC_PROGRAMS", DEFAULT_PROGRAMS));
-    let (backends, batches) = (backends(), batches(first, count));
+fn medleys_agree_with_their_plain_selves() {
+    let mut setups = Vec::from(["cpu", "sim:1", "sim:3", "sim:8"].map(|it| Setup(Devices(it), "")));
+    let virtual_gpus = [(1, "on"), (2, "on"), (2, "off"), (4, "on"), (4, "off")];
+    setups.extend(virtual_gpus.map(|(count, peer)| Setup(Virtual(count, peer), "")));
+    setups.extend([Setup(Devices("sim:3"), UNEQUAL), Setup(Virtual(2, "on"), SLOW)]);
+    compare(Family::Medley, 200, setups);
+}
+
+#[test]
+fn solvers_agree_with_their_plain_selves() {
+    let setups = vec![
+        Setup(Devices("cpu"), ""),
+        Setup(Devices("sim:3"), UNEQUAL),
+        Setup(Devices("sim:4"), CRAMPED),
+        Setup(Devices("sim:6"), ""),
+        Setup(Virtual(2, "off"), SLOW),
+        Setup(Virtual(8, "on"), SLOW),
+        Setup(Virtual(4, "on"), "JACC_DEVICES=auto"),
+    ];
+    compare(Family::Solver, 10, setups);
+}
+
+/// Runs `usual` programs, unless the environment asks for another number.
+fn compare(family: Family, usual: u64, mut setups: Vec<Setup>) {
+    if has_gpu() {
+        setups.extend(["cuda", "cuda:0,0,0"].map(|it| Setup(Devices(it), "")));
+    }
+    let (first, count) = (setting("JACC_FIRST_SEED", 0), setting("JACC_PROGRAMS", usual));
+    let batches = batches(family, first, count, (2 * PROGRAMS_PER_BATCH).min(usual as usize));
     let run = |batch: &Batch| {
-        let tally = batch.run(&backends);
+        let tally = batch.run(&setups);
         match &tally {
             Ok(_) => println!("{} programs from seed {} agree", batch.seeds.len(), batch.seeds[0]),
             Err(failure) => println!("{failure}"),
@@ -56,7 +87,8 @@ fn generated_programs_agree_with_their_plain_selves() {
     };
     let tallies: Vec<_> = batches.iter().par_bridge().filter_map(run).collect();
     assert!(tallies.len() == batches.len(), "{} batches failed", batches.len() - tallies.len());
-    summarise(&tallies, &backends, count >= REPRESENTATIVE_PROGRAMS);
+    // Fewer programs say too little about how often loops launch or panic.
+    summarise(&tallies, &setups, count >= usual);
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -65,29 +97,24 @@ fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, parse)
 }
 
-fn backends() -> Vec<Backend> {
-    let mut backends = Vec::from(["cpu", "sim:1", "sim:3", "sim:8"].map(Backend::Devices));
-    let virtual_gpus = [(1, "on"), (2, "on"), (2, "off"), (4, "on"), (4, "off")];
-    backends.extend(virtual_gpus.map(|(count, peer)| Backend::Virtual(count, peer)));
-    if has_gpu() {
-        backends.extend(["cuda", "cuda:0,0,0"].map(Backend::Devices));
-    }
-    backends
-}
-
-/// Even seeds have overflow checks, so a seed means the same in any batch.
-fn batches(first: u64, count: u64) -> Vec<Batch> {
+/// Even seeds have overflow checks, so a seed means the same in any batch. Each `run` of seeds
+/// makes two batches.
+fn batches(family: Family, first: u64, count: u64, run: usize) -> Vec<Batch> {
     let seeds = Vec::from_iter(first..first + count);
     let halves = |seeds: &[u64]| {
         let (even, odd) = seeds.iter().partition(|&seed| seed % 2 == 0);
-        [Batch { seeds: even, overflow_checks: true }, Batch { seeds: odd, overflow_checks: false }]
+        [(even, true), (odd, false)].map(|(seeds, overflow_checks)| Batch {
+            family,
+            seeds,
+            overflow_checks,
+        })
     };
-    let batches = seeds.chunks(2 * PROGRAMS_PER_BATCH).flat_map(halves);
+    let batches = seeds.chunks(run).flat_map(halves);
     batches.filter(|batch| !batch.seeds.is_empty()).collect()
 }
 
 /// Prints the totals. If `judge` is set, asserts that the programs really exercised each back end.
-fn summarise(tallies: &[Tally], backends: &[Backend], judge: bool) {
+fn summarise(tallies: &[Tally], setups: &[Setup], judge: bool) {
     let count = |of: &dyn Fn(&Tally) -> u64| tallies.iter().map(of).sum::<u64>();
     let time = |of: &dyn Fn(&Tally) -> Duration| tallies.iter().map(of).sum::<Duration>();
     let (comparisons, panics) = (count(&|tally| tally.comparisons), count(&|tally| tally.panics));
@@ -98,12 +125,17 @@ fn summarise(tallies: &[Tally], backends: &[Backend], judge: bool) {
         time(&|tally| tally.generating),
         time(&|tally| tally.compiling),
     );
-    for (at, backend) in backends.iter().enumerate() {
+    for (at, setup) in setups.iter().enumerate() {
         let launches = count(&|tally| tally.runs[at].launches);
         let fallbacks = count(&|tally| tally.runs[at].fallbacks);
         let time = time(&|tally| tally.runs[at].time);
-        println!("{backend:?} took {time:.1?}: {launches} launches, {fallbacks} fallbacks");
-        let is_exercised = launches * 2 > loops && (1..loops / 4).contains(&fallbacks);
+        let on_cpu = count(&|tally| tally.runs[at].cpu_launches);
+        println!(
+            "{setup:?} took {time:.1?}: {launches} launches, {on_cpu} more on the CPU, {fallbacks} fallbacks"
+        );
+        // A scatter that `auto` keeps on the CPU runs in order without counting as a fallback.
+        let some_fall_back = (u64::from(on_cpu == 0)..loops / 4).contains(&fallbacks);
+        let is_exercised = launches > 0 && (launches + on_cpu) * 2 > loops && some_fall_back;
         assert!(!judge || is_exercised, "most loops should launch, and a few fall back");
     }
     assert!(!judge || (1..comparisons / 4).contains(&panics), "only a few programs should panic");
