@@ -170,7 +170,7 @@ fn a_step_of_the_lattice_moves_only_the_directions_that_cross_a_cut() {
     assert_eq!(traffic_of_a_step("lattice_boltzmann 32"), [0, 0, halos]);
 }
 
-/// The least that slabs move, from the formulas in docs/devices.md.
+/// The least that slabs move, from the formulas in docs/devices.md. A face of the grid has its rim.
 #[test]
 fn a_step_moves_at_most_a_tenth_more_than_a_split_by_hand() {
     let faces = |side: u64| 8 * (side + 2).pow(2);

@@ -143,6 +143,24 @@ mod programs {
     #[test]
     #[ignore = "run by another test"]
     #[acc::offload]
+    fn matrix_by_columns() {
+        const WIDTH: usize = 16;
+        let columns = Array::from_iter((0..WIDTH * N).map(|entry| entry % N));
+        let (x, mut y) = (Array::from(vec![1u64; N]), Array::from(vec![0; N]));
+        #[acc::parallel]
+        for i in 0..N {
+            let mut sum = 0;
+            for k in 0..WIDTH {
+                sum += x[columns[k * N + i]];
+            }
+            y[i] = sum;
+        }
+        assert_eq!(y.into_vec(), [WIDTH as u64; N]);
+    }
+
+    #[test]
+    #[ignore = "run by another test"]
+    #[acc::offload]
     fn upwind() {
         let (mut u, mut v) = (Array::from(vec![1u64; N]), Array::from(vec![1; N]));
         for _ in 0..STEPS {
@@ -354,6 +372,14 @@ fn offsets_from_a_table_exchange_only_the_wrapped_halo() {
         let outcome = run("periodic_table", backend);
         assert_eq!(moved(&outcome), [VECTOR + 8 * 8, 8 * 8 * (STEPS as u64 - 1), VECTOR]);
         assert_eq!(outcome.count("kernel_launches"), 4 * (1 + STEPS as u64));
+    }
+}
+
+#[test]
+fn interleaved_and_wrapped_parts_are_packed() {
+    for backend in BACKENDS {
+        assert!(peak_bytes(&run("matrix_by_columns", backend)) <= 18 * VECTOR / 4 * 5 / 4);
+        assert!(peak_bytes(&run("periodic_table", backend)) < 2 * VECTOR * 3 / 4);
     }
 }
 

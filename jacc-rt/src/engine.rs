@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub use meter::Meter;
 
 use crate::backend::{DeviceError, Devices, Job, KernelPanic, Outcome};
+use crate::device_code::KernelCode;
 use crate::erased::Results;
 use crate::machine::Machine;
 use crate::model::Timeline;
@@ -105,13 +106,14 @@ impl Engine {
 
     /// Whether the job's kernels, which have this many views, can use packed buffers.
     pub fn packs(&mut self, job: &Job, views: usize) -> bool {
-        let has_packed_form =
-            |code| packing::packed_form(code, job.nest.space.len(), views).is_some();
+        let mut packs = |code: &KernelCode| {
+            let has_packed_form =
+                || packing::packed_form(code, job.nest.space.len(), views).is_some();
+            *self.packs.entry(code.key).or_insert_with(has_packed_form)
+        };
         self.machine.devices.len() > 1
-            && *self
-                .packs
-                .entry(job.kernel.key())
-                .or_insert_with(|| job.codes().next().is_some() && job.codes().all(has_packed_form))
+            && job.codes().next().is_some()
+            && job.codes().all(&mut packs)
     }
 
     pub fn devices(&self) -> &dyn Devices {

@@ -195,7 +195,7 @@ pub fn check_scatters(analysed: &ParallelLoop, clauses: &LoopClauses) -> syn::Re
     for access in uses.filter(|access| !access.is_traceable() && !access.separate_field) {
         let message = format!(
             "cannot find out beforehand which element of `{}` this is, and the loop writes that array; \
-             compute the index in a `let`, outside any closure, from what the loop does not change, \
+             compute the index, and any condition on it, in a `let` outside any closure, from what the loop does not change, \
              or else use a `reduction` clause, `#[acc::atomic]` or `unsafe(independent)`",
             facts.arrays[access.array]
         );

@@ -72,7 +72,7 @@ impl Kind {
                         Kind::array_of(item)
                     }
                     Some(_) if last.ident == "Range" => Kind::Range,
-                    _ if path.segments.len() == 1 => {
+                    _ if path.segments.len() == 1 || is_jaccs_array(path) => {
                         Kind::Named(last.ident.clone(), last.arguments.clone().into())
                     }
                     _ => Kind::Unknown,
@@ -231,6 +231,12 @@ impl Variables {
 
 fn reference(mutable: bool) -> Holds {
     if mutable { Holds::MutableReference } else { Holds::SharedReference }
+}
+
+fn is_jaccs_array(path: &syn::Path) -> bool {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    names.next().is_some_and(|last| last == "Array")
+        && names.next().is_some_and(|module| module == "acc")
 }
 
 fn of_type(ty: &Type) -> Holds {

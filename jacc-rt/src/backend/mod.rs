@@ -51,7 +51,7 @@ impl Strip {
     }
 
     /// The same, from one of its rows on.
-    pub fn from_row(self, slice: usize, row: usize) -> Self {
+    pub fn at_row(self, slice: usize, row: usize) -> Self {
         Strip {
             address: self.address.wrapping_add(slice * self.slice_pitch + row * self.pitch),
             ..self

@@ -113,7 +113,7 @@ impl Devices for Simulator {
         _: Lane,
     ) -> Result<(), DeviceError> {
         for slice in 0..volume.slices {
-            let [from, to] = [from, to].map(|end| (end.from_row(slice, 0).address, end.pitch));
+            let [from, to] = [from, to].map(|end| (end.at_row(slice, 0).address, end.pitch));
             // SAFETY: the caller vouches for both ends, which are different buffers.
             unsafe { copy_rows(from, to, volume.width, volume.rows) };
         }

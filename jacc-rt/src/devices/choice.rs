@@ -12,7 +12,7 @@ const MAX_DEVICES: usize = 64;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// `auto`: every GPU, or the CPU if there is none.
+    /// `auto`: for each loop, the GPUs that pay, or else the CPU.
     #[default]
     Auto,
     /// `cpu`: rayon's threads.

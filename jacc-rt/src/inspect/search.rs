@@ -237,7 +237,7 @@ fn union(windows: &[Window]) -> IndexSet {
 }
 
 /// The window that holds both hulls. It wraps around only if that makes it much shorter, since the
-/// device then needs room for the whole array.
+/// device then needs twice the room.
 fn enclosing([below, above]: [Hull; 2], len: usize) -> Window {
     let (start, end) = (below.start.min(above.start), below.end.max(above.end));
     let straight = Window { start: start.min(end), count: end.saturating_sub(start), len };

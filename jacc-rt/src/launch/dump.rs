@@ -30,14 +30,13 @@ impl Launch<'_> {
         // The loop can do without a derived kernel that has no code.
         let derived = self.slices.kernels.iter().flatten().map(|kernel| kernel.key());
         let derived = derived.filter(|&key| device_code::find(key).is_ok());
-        for key in keys(self.kernel).chain(gather).chain(derived) {
+        let (depth, views) = (self.site.shape.levels.len(), self.site.shape.views.len());
+        for key in keys(self.kernel).chain(derived).chain(gather) {
             let code = device_code::find(key)?;
             write(code.entry, code.ptx)?;
-        }
-        let shape = self.site.shape;
-        for key in keys(self.kernel).filter(|_| self.devices > 1) {
-            let code = device_code::find(key)?;
-            if let Some(ptx) = packing::packed_form(code, shape.levels.len(), shape.views.len()) {
+            let may_pack = self.devices > 1 && Some(key) != gather;
+            if let Some(ptx) = may_pack.then(|| packing::packed_form(code, depth, views)).flatten()
+            {
                 write(&format!("{}_packed", code.entry), &ptx)?;
             }
         }

@@ -175,7 +175,7 @@ impl<'a> Inspected<'a> {
                 unsafe { inspected.launch.bind(engine, &self.job(launch.kernel), &blocks, &[]) };
             Ok((engine.machine(), bound.binding, engine.states(&bound.arrays)))
         })?;
-        binding.freedom.packs = false;
+        binding.freedom.blocks = false;
         let subject = Subject { instance: &analysis.instance, nest, binding: &binding, machine };
         let arrangement = Arrangement::whole(&subject, irregular);
         let Some(stages) = stages else {
@@ -392,9 +392,8 @@ impl<'a> Inspected<'a> {
 }
 
 impl Bound {
-    /// Tells the kernels of their windows. Those are hulls, which a packed buffer does not hold.
+    /// Tells the kernels of their windows.
     pub(super) fn arrange(&mut self, arrangement: &Arrangement) {
-        self.binding.freedom.packs = false;
         for (view, facts) in self.views.iter_mut().enumerate() {
             facts.lens = arrangement.lens(view);
         }

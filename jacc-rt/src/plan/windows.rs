@@ -47,7 +47,8 @@ impl Windows<'_> {
         };
         match (held(false), (may_pack != MayPack::Never).then(|| held(true)).flatten()) {
             (None, None) => {}
-            (flat, packed) => return packed > flat,
+            // What needed the packed one will need it again.
+            (flat, packed) => return packed >= flat,
         }
         let span = self.with_margins(group, &flat);
         let is_near_packed = |it: &Window| {

@@ -35,6 +35,10 @@ impl Frame {
     pub fn packed_around(set: &IndexSet) -> Option<Self> {
         let mut periods: Vec<_> =
             set.boxes().into_iter().flat_map(|part| part.steps).map(|step| step.stride).collect();
+        // Two runs, such as a share and the halo that wraps around, are two rows.
+        if let [(first, _), (second, _)] = &set.spans().take(3).collect::<Vec<_>>()[..] {
+            periods.push(second.start - first.start);
+        }
         periods.sort();
         periods.dedup();
         let frames = periods.into_iter().filter_map(|period| Self::with_period(set, period));

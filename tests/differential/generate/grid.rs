@@ -320,10 +320,7 @@ impl Generator {
 
     fn stores(&mut self, items: &[Item]) -> Vec<Stmt> {
         // To scatter `-=`, the macro must see floats in the array's declaration.
-        let hides_floats = |array: &Array| {
-            array.element == Element::Pair
-                || matches!(array.holder, Holder::BorrowedArray | Holder::OwnedArray)
-        };
+        let hides_floats = |array: &Array| array.element == Element::Pair;
         let only_assigns = !self.tables.is_empty() && self.arrays.iter().any(hides_floats);
         let store = |item: &Item| {
             let Item::Element { text, element, mutable: true } = item else { return None };

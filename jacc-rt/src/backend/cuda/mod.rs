@@ -152,7 +152,7 @@ impl Cuda {
         // SAFETY: the caller vouches for the rows, and `packed` has room for them.
         unsafe {
             let part = |slice, row, volume| {
-                self.copy_volume(from.from_row(slice, row), to.from_row(slice, row), volume, lane)
+                self.copy_volume(from.at_row(slice, row), to.at_row(slice, row), volume, lane)
             };
             if slices > 1 && (is_too_wide || direct.is_none() || !is_stack(from) || !is_stack(to)) {
                 if slices <= rows || is_too_wide {
@@ -160,7 +160,7 @@ impl Cuda {
                         .try_for_each(|slice| part(slice, 0, Volume { slices: 1, ..volume }));
                 }
                 let across =
-                    |end: Strip, row| Strip { pitch: end.slice_pitch, ..end.from_row(0, row) };
+                    |end: Strip, row| Strip { pitch: end.slice_pitch, ..end.at_row(0, row) };
                 let volume = Volume { width, rows: slices, slices: 1 };
                 return (0..rows).try_for_each(|row| {
                     self.copy_volume(across(from, row), across(to, row), volume, lane)
