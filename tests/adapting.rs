@@ -58,6 +58,27 @@ mod programs {
     }
 
     #[test]
+    #[acc::offload]
+    fn the_same_row_sums_again_and_again() {
+        let (rows, width) = (1000, 70);
+        let x = Array::from_iter((0..rows * width).map(|cell| (cell as f64).sqrt()));
+        let (mut sums, mut first) = (Array::from(vec![0.0; rows]), None);
+        #[acc::seq]
+        for _ in 0..80 {
+            #[acc::parallel]
+            for row in 0..rows {
+                let mut sum = 0.0;
+                #[acc::parallel(reduction(+: sum))]
+                for column in 0..width {
+                    sum += x[row * width + column];
+                }
+                sums[row] = sum;
+            }
+            assert!(*first.get_or_insert_with(|| sums.to_vec()) == *sums);
+        }
+    }
+
+    #[test]
     #[ignore = "run by another test"]
     #[acc::offload]
     fn sums_and_sines() {
@@ -118,4 +139,11 @@ fn the_bits_are_the_same_in_every_run() {
     let runs = ["1", "2", "3"]
         .map(|seed| bits(run("sums_and_sines").env("VIRTUAL_GPU_SEED", seed).succeed()));
     assert!(runs.iter().all(|bits| *bits == runs[0]), "{runs:?}");
+}
+
+/// At this bandwidth the GPUs look faster than the CPU until they have been timed.
+#[test]
+fn a_reduction_in_an_inner_loop_never_moves_to_the_cpu() {
+    let outcome = run("the_same_row_sums").env("VIRTUAL_GPU_BANDWIDTH", "1000000000").succeed();
+    assert_eq!(outcome.count("cpu_launches"), 0);
 }

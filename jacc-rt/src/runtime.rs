@@ -1,5 +1,6 @@
 //! The process's one runtime: chosen on first use, shut down at exit.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::backend::cuda::{Cuda, Unavailable};
@@ -16,8 +17,10 @@ pub struct Runtime {
     /// What counts if the settings leave the devices open.
     program_choice: DeviceChoice,
     pub counters: &'static Counters,
-    /// The GPUs, if each loop is to use only those that pay.
-    pub adapts_to: Option<&'static Machine>,
+    /// The GPUs, if nobody has chosen them.
+    found: Option<&'static Machine>,
+    /// Whether other CUDA code in the process works on them too.
+    is_shared: AtomicBool,
     rates: OnceLock<Rates>,
     /// `None` on the CPU, which needs no engine.
     engine: Option<Mutex<Session>>,
@@ -96,7 +99,7 @@ impl Runtime {
         )));
         let engine = devices.map(|devices| Engine::new(devices, counters));
         let is_open = [&settings.devices, &program_choice] == [&DeviceChoice::Auto; 2];
-        let adapts_to = engine.as_ref().filter(|_| is_open).map(Engine::machine);
+        let found = engine.as_ref().filter(|_| is_open).map(Engine::machine);
         let engine = engine.map(|engine| {
             Mutex::new(Session { engine: Some(engine), fault: None, latest_loop: "" })
         });
@@ -107,7 +110,8 @@ impl Runtime {
             settings,
             program_choice,
             counters,
-            adapts_to,
+            found,
+            is_shared: AtomicBool::new(false),
             rates: OnceLock::new(),
             engine,
         })
@@ -116,6 +120,16 @@ impl Runtime {
     /// Whether loops run on devices with memories of their own.
     pub fn has_devices(&self) -> bool {
         self.engine.is_some()
+    }
+
+    /// The GPUs, if each loop is to use only those that pay.
+    pub fn adapts_to(&self) -> Option<&'static Machine> {
+        self.found.filter(|_| !self.is_shared.load(Relaxed))
+    }
+
+    /// Keeps loops on the GPUs from now on, where other CUDA code expects their arrays.
+    pub fn share_gpus(&self) {
+        self.is_shared.store(true, Relaxed);
     }
 
     /// The machine's own rates, which the first call measures.

@@ -117,6 +117,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
     let inner_loops: Vec<_> =
         facts.inner_guards.iter().filter(is_inner).map(|it| guard(&mut writer, it)).collect();
 
+    let reduces_inside = analysed.marked.iter().any(|marked| !marked.variables.is_empty());
     let imperfect = analysed.levels.iter().any(|level| level.has_prologue);
     let (open_ended, parts) = (analysed.is_open_ended(), analysed.parts.len());
     let (short_circuits, tentative) = (facts.short_circuits, clauses.manner == Manner::Kernels);
@@ -144,6 +145,7 @@ pub fn describe(analysed: &ParallelLoop, clauses: &LoopClauses) -> Shape {
             requirements: &[#(#requirements),*],
             irregular: #irregular,
             parts: #parts,
+            reduces_inside: #reduces_inside,
             inner_loops: &[#(#inner_loops),*],
         }
     });

@@ -29,7 +29,7 @@ pub enum Placement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sensitivity {
     Nothing,
-    /// They may differ between the CPU and a GPU, whose math functions do.
+    /// They may differ between the CPU and a GPU, as math functions and inner reductions do.
     ToKind,
     /// They may differ with the number of devices too, as a sum of floats does.
     ToNumber,

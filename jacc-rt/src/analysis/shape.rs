@@ -32,6 +32,8 @@ pub struct LoopShape {
     /// How many of its statements the kernel [can skip](jacc_kernels::Kernel::without). Only arrays
     /// connect them.
     pub parts: usize,
+    /// Whether an inner loop has a reduction, which the CPU and a GPU associate differently.
+    pub reduces_inside: bool,
     /// When the body of each inner loop with known bounds runs.
     pub inner_loops: &'static [Condition],
     /// Set if it has an inspector.
@@ -52,6 +54,7 @@ impl LoopShape {
         accesses: &[],
         requirements: &[],
         parts: 0,
+        reduces_inside: false,
         inner_loops: &[],
         irregular: None,
     };

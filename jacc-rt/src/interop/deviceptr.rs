@@ -116,6 +116,7 @@ impl<'a, T: Element> Adopted<'a, T> {
         let mut array = Array::from(unsafe { zeros::<T>(memory.len()) });
         let (address, bytes) = (memory.cast::<u8>(), size_of_val(&*array));
         let buffer = (bytes > 0).then(|| expect(Foreign::find(address, bytes)));
+        runtime().share_gpus();
         let device = buffer.as_ref().and_then(|buffer| {
             with_engine(|engine| {
                 let Some(cuda) = engine.cuda() else { return Ok(None) };

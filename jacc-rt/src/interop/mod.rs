@@ -14,7 +14,7 @@ pub use deviceptr::{Adopted, DeviceMemory, DeviceMemoryMut};
 pub use host_data::{DeviceSlice, Loan};
 
 use crate::devices::{DevicesError, devices};
-use crate::runtime::with_engine;
+use crate::runtime::{runtime, with_engine};
 
 /// The device that `host_data` collects arrays on.
 const FIRST: usize = 0;
@@ -40,6 +40,7 @@ pub struct SharedGpu {
 /// Where a loop would: if `JACC_DEVICES` cannot be obeyed, or the driver has failed.
 #[track_caller]
 pub fn shared_gpu() -> Result<SharedGpu, DevicesError> {
+    runtime().share_gpus();
     match with_engine(|engine| Ok(engine.cuda().map(|cuda| cuda.handles(FIRST)))).flatten() {
         Some((ordinal, stream)) => Ok(SharedGpu { ordinal, stream }),
         None => Err(DevicesError::Unavailable(format!(

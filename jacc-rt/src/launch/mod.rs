@@ -120,7 +120,7 @@ impl Launch<'_> {
         }
         // SAFETY: the caller vouches for the shape.
         let outcome = unsafe {
-            match self.runtime.adapts_to {
+            match self.runtime.adapts_to() {
                 Some(machine) => self.where_it_pays(machine, &analysis, nest),
                 None if self.runtime.has_devices() => self.on_devices_or_cpu(&analysis, nest),
                 None => self.without_devices(&analysis, nest),

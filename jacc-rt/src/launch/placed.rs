@@ -61,11 +61,12 @@ impl Launch<'_> {
             return unsafe { self.on_devices_or_cpu(analysis, nest) };
         };
         let has_copies = self.operands.iter().any(|operand| operand.merger.is_some());
-        let sensitivity = match (self.kernel.is_exact() && !has_copies, code.portable) {
-            (true, true) => Sensitivity::Nothing,
-            (true, false) => Sensitivity::ToKind,
-            (false, _) => Sensitivity::ToNumber,
-        };
+        let sensitivity =
+            match (self.kernel.is_exact() && !has_copies, code.portable && !shape.reduces_inside) {
+                (true, true) => Sensitivity::Nothing,
+                (true, false) => Sensitivity::ToKind,
+                (false, _) => Sensitivity::ToNumber,
+            };
         let demand = self.demand(analysis, nest, code);
         let nominal = Estimator::nominal(demand, machine, *cpu::THREADS as f64);
         let (choice, class) = match is_tiny && sensitivity != Sensitivity::Nothing {

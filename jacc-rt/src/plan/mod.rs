@@ -6,6 +6,7 @@
 mod choose;
 mod coherence;
 mod command;
+mod even;
 mod order;
 mod parts;
 mod pieces;
