@@ -36,6 +36,14 @@ impl Results {
 
     /// # Safety
     ///
+    /// There must be so many `bytes` at `address`.
+    pub unsafe fn read_from(&mut self, address: *const u8, bytes: usize) {
+        // SAFETY: the caller vouches for them.
+        unsafe { address.copy_to_nonoverlapping(self.0[..bytes].as_mut_ptr().cast(), bytes) }
+    }
+
+    /// # Safety
+    ///
     /// The bytes must be those of an `R`.
     pub unsafe fn get<R: Partial>(&self) -> R {
         // SAFETY: the caller vouches for the bytes.

@@ -1,5 +1,7 @@
 //! What the runtime remembers about one loop in the source, so that repeating it is cheap.
 
+use std::cell::Cell;
+use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -15,6 +17,20 @@ use crate::repeats::LastRun;
 
 /// Enough for a loop that serves many arrays of different sizes, and bounded for one that never repeats.
 const REMEMBERED: usize = 48;
+
+/// A thread keeps the latest analyses of about so many loops.
+const AT_HAND: usize = 64;
+
+/// A loop's, and its latest analysis.
+type Latest = Option<(&'static LoopSite, Arc<Analysis>)>;
+
+thread_local! {
+    /// By [`LoopSite::slot`]. They spare a short loop the lock and the counting of references.
+    static LATEST: [Cell<Latest>; AT_HAND] = const { [const { Cell::new(None) }; AT_HAND] };
+}
+
+/// The analysis of a running launch, which becomes its thread's latest when it is dropped.
+pub(crate) struct Analysed(Latest);
 
 /// One loop in the source.
 pub struct LoopSite {
@@ -66,32 +82,42 @@ impl LoopSite {
         }
     }
 
+    #[inline]
     pub(crate) fn analyse(
-        &self,
+        &'static self,
         leaves: &[Leaf],
         operands: &[Operand],
         ordered: bool,
-    ) -> Arc<Analysis> {
+    ) -> Analysed {
         let layouts = || operands.iter().map(|operand| &operand.layout);
-        self.analyses.find_or_insert(
-            |known| {
-                let known = &known.instance;
-                known.leaves == leaves && known.ordered == ordered && layouts().eq(&known.layouts)
-            },
-            || {
-                let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
-                let (shape, resolved) = (self.shape, Vec::new());
-                Arc::new(Analysis::of(Instance {
-                    shape,
-                    leaves,
-                    layouts,
-                    ordered,
-                    skipped_parts: 0,
-                    resolved,
-                }))
-            },
-            |analysis| analysis.clone(),
+        let is_it = |known: &Arc<Analysis>| {
+            let known = &known.instance;
+            known.leaves == leaves && known.ordered == ordered && layouts().eq(&known.layouts)
+        };
+        let make = || {
+            let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
+            let (shape, resolved) = (self.shape, Vec::new());
+            Arc::new(Analysis::of(Instance {
+                shape,
+                leaves,
+                layouts,
+                ordered,
+                skipped_parts: 0,
+                resolved,
+            }))
+        };
+        let latest = LATEST.try_with(|all| all[self.slot()].take()).ok().flatten();
+        let latest = latest.filter(|(site, known)| std::ptr::eq(*site, self) && is_it(known));
+        Analysed(
+            latest.or_else(|| {
+                Some((self, self.analyses.find_or_insert(is_it, make, |it| it.clone())))
+            }),
         )
+    }
+
+    /// Neighbours in memory have different ones.
+    fn slot(&self) -> usize {
+        std::ptr::from_ref(self).addr() / size_of::<Self>() % AT_HAND
     }
 
     /// That of one of its analyses. Equal ones are likely to have one address.
@@ -117,6 +143,24 @@ impl LoopSite {
     /// Whether this is the first time that the loop has something to complain of.
     pub(crate) fn first_warning(&self) -> bool {
         !self.warned.swap(true, Ordering::Relaxed)
+    }
+}
+
+impl Deref for Analysed {
+    type Target = Arc<Analysis>;
+
+    #[inline]
+    fn deref(&self) -> &Arc<Analysis> {
+        &self.0.as_ref().expect("it has not been dropped").1
+    }
+}
+
+impl Drop for Analysed {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some((site, _)) = self.0 {
+            _ = LATEST.try_with(|all| all[site.slot()].set(self.0.take()));
+        }
     }
 }
 
@@ -177,6 +221,7 @@ impl<T> Recent<T> {
         Recent(Mutex::new(Vec::new()))
     }
 
+    #[inline(never)]
     fn find_or_insert<R>(
         &self,
         is_it: impl Fn(&T) -> bool,

@@ -73,6 +73,7 @@ pub struct Nest {
     /// The access that work is laid out by.
     pub anchor: Option<Anchor>,
     region: Region,
+    iterations: i64,
 }
 
 /// A write if there is one, or else a read, whose index moves with the loops.
@@ -87,8 +88,9 @@ pub struct Anchor {
 }
 
 impl Nest {
+    #[inline]
     pub fn iterations(&self) -> i64 {
-        Extent::volume(&self.space)
+        self.iterations
     }
 
     /// How far the anchor moves with a step at `level`.
@@ -126,6 +128,7 @@ impl Instance {
         };
         let anchor = anchor(true).or_else(|| anchor(false));
         Ok(Nest {
+            iterations: Extent::volume(&space),
             space,
             independent_levels,
             in_bounds,
@@ -215,10 +218,11 @@ impl Instance {
 #[cfg(test)]
 impl Nest {
     pub fn of_counts_and_strides(levels: &[(i64, i64)], independent_levels: usize) -> Self {
-        let (space, strides) =
+        let (space, strides): (Vec<_>, _) =
             levels.iter().map(|&(end, stride)| (Extent { start: 0, end }, stride)).unzip();
         let anchor = Some(Anchor { len: 0, first: 0, strides });
         Nest {
+            iterations: Extent::volume(&space),
             space,
             independent_levels,
             in_bounds: true,

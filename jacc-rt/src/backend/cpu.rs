@@ -1,17 +1,19 @@
 //! Runs a nest in place, on rayon's threads.
 //!
-//! The iterations are halved into a tree of tiles whose shape depends only on the loop, its bounds
-//! and the number of threads. So a reduction has the same bits whichever threads run the tiles, or
-//! if one runs them all.
+//! A reduction's iterations are halved into a tree of tiles whose shape depends only on the loop, its
+//! bounds and the number of threads. Threads share whole branches of that, so it has the same bits
+//! whichever threads run the tiles, or if one runs them all.
 
+use std::mem::replace;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{LazyLock, OnceLock};
-use std::time::Instant;
+use std::sync::LazyLock;
 
 use jacc_kernels::{Extent, RawView, Worker};
 
 pub use super::pace::Pace;
+use super::pace::{Effort, Stopwatch};
+use super::pigeonholes::Pigeonholes;
 use super::{Job, KernelPanic, Outcome, blocking, crew};
 use crate::erased::Results;
 use crate::fusion::boxes::Block;
@@ -20,10 +22,10 @@ use crate::fusion::boxes::Block;
 pub const TILE_ITERATIONS: i64 = 16 * 1024;
 /// A tile of a reduction is shorter, so that what fused loops pass to it stays in the cache.
 const REDUCED_ITERATIONS: i64 = 8 * 1024;
-/// Threads share at most this many pieces.
-const MAX_PIECES: i64 = 256;
 /// Few iterations may still be long ones, if the body has loops or calls.
 const LEAST_TILES_PER_THREAD: i64 = 8;
+/// Threads that are not a power of two have about even shares of a tree with so many branches for each.
+const EVEN_BRANCHES_PER_THREAD: usize = 4;
 
 /// Read once, so that a reduction's bits do not depend on the pool that it is started from.
 pub static THREADS: LazyLock<i64> = LazyLock::new(|| rayon::current_num_threads() as i64);
@@ -33,11 +35,14 @@ pub static THREADS: LazyLock<i64> = LazyLock::new(|| rayon::current_num_threads(
 /// # Safety
 ///
 /// `views` must be as [`jacc_kernels::Views::new`] requires.
-pub unsafe fn run(job: &Job, views: &[RawView], pace: &Pace) -> Outcome {
-    let space = &job.nest.space;
-    // SAFETY: the caller vouches for the views.
-    pace.launch(iterations(space), |share| unsafe {
-        Tiling { job, views, share }.run(space, Some(pace))
+#[inline]
+pub unsafe fn run(job: &Job, views: &[RawView], pace: &Pace, results: &mut Results) -> Outcome {
+    let (space, threads) = (&job.nest.space[..], *THREADS as usize);
+    catching(|| {
+        pace.launch(job.nest.iterations(), job.open_ended, threads, |effort, stopwatch| {
+            // SAFETY: the caller vouches for the views.
+            unsafe { Tiling::new(job, views, effort).run(space, stopwatch, results) }
+        })
     })
 }
 
@@ -46,145 +51,273 @@ pub unsafe fn run(job: &Job, views: &[RawView], pace: &Pace) -> Outcome {
 /// # Safety
 ///
 /// As for [`run`].
-pub unsafe fn run_here(job: &Job, views: &[RawView], space: &[Extent]) -> Outcome {
+pub unsafe fn run_here(
+    job: &Job,
+    views: &[RawView],
+    space: &[Extent],
+    results: &mut Results,
+) -> Outcome {
+    let tiling = Tiling::new(job, views, Effort::ALONE);
     // SAFETY: the caller vouches for the views.
-    unsafe { Tiling { job, views, share: false }.run(space, None) }
+    catching(|| unsafe { tiling.run(space, None, results) })
+}
+
+#[inline]
+fn catching(run: impl FnOnce()) -> Outcome {
+    catch_unwind(AssertUnwindSafe(run)).map_err(KernelPanic::Caught)
 }
 
 struct Tiling<'a> {
     job: &'a Job<'a>,
     views: &'a [RawView],
-    /// Whether other threads help.
-    share: bool,
+    effort: Effort,
+    /// 0 if there are none, or nothing reads them.
+    result_size: usize,
 }
 
 /// A box of iterations, and the numbers of its tiles. They count from the last, as a GPU's threads do.
+#[derive(Clone)]
 struct Part {
     space: Block,
     tiles: Range<i64>,
+    /// The numbers of the pieces that threads share it in.
+    pieces: Range<usize>,
 }
 
-impl Tiling<'_> {
-    unsafe fn run(&self, space: &[Extent], pace: Option<&Pace>) -> Outcome {
-        let for_all_threads = (*THREADS * LEAST_TILES_PER_THREAD).min(MAX_PIECES);
-        // Only without results is the number of tiles free to follow the timing.
-        let copies = self.job.copies;
-        let tiles = match self.has_results() {
-            _ if copies.exclusive || copies.count > 1 => copies.count as i64,
-            false if self.share => {
-                (iterations(space) / TILE_ITERATIONS).clamp(for_all_threads, MAX_PIECES)
-            }
-            false => 1,
-            true => (iterations(space) / REDUCED_ITERATIONS).max(if self.job.open_ended {
-                for_all_threads
-            } else {
-                1
-            }),
-        };
-        let (all, mut results) =
-            (Part { space: Block::from(space), tiles: 0..tiles }, Results::UNSET);
+/// What a part is narrowed to: the values of one level, and the numbers that go with them.
+struct Half {
+    level: usize,
+    values: Extent,
+    tiles: Range<i64>,
+    pieces: Range<usize>,
+}
+
+impl Part {
+    /// Gives what undoes that.
+    fn narrow(&mut self, Half { level, values, tiles, pieces }: Half) -> Half {
+        Half {
+            level,
+            values: replace(&mut self.space[level], values),
+            tiles: replace(&mut self.tiles, tiles),
+            pieces: replace(&mut self.pieces, pieces),
+        }
+    }
+}
+
+impl<'a> Tiling<'a> {
+    #[inline]
+    fn new(job: &'a Job, views: &'a [RawView], effort: Effort) -> Self {
+        let result_size = if job.unread { 0 } else { job.kernel.result_size() };
+        Tiling { job, views, effort, result_size }
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, space: &[Extent], stopwatch: Option<&Stopwatch>, results: &mut Results) {
+        let (tiles, pieces) = self.counts(space);
+        let all = || Part { space: Block::from(space), tiles: 0..tiles, pieces: 0..pieces };
         // SAFETY: the caller vouches for the views.
-        let run = || unsafe {
-            match self.share {
-                true => self.run_shared(&all, pace, &mut results),
-                false => self.run_alone(&all, pace, &mut results),
+        unsafe {
+            match (tiles, pieces) {
+                (1, _) => Stopwatch::time(stopwatch, || self.run_tile(space, 0, results)),
+                (_, 1) => Stopwatch::time(stopwatch, || self.run_alone(&mut all(), results)),
+                _ => self.run_shared(&mut all(), stopwatch, results),
             }
+        }
+    }
+
+    /// How many tiles there are, and how many pieces.
+    #[inline]
+    fn counts(&self, space: &[Extent]) -> (i64, usize) {
+        let (Job { copies, open_ended, .. }, Effort { threads, pieces_per_thread }) =
+            (*self.job, self.effort);
+        let tiles = if copies.exclusive || copies.count > 1 {
+            copies.count as i64
+        } else if self.result_size > 0 {
+            let least = if open_ended { *THREADS * LEAST_TILES_PER_THREAD } else { 1 };
+            (Extent::volume(space) / REDUCED_ITERATIONS).max(least)
+        } else if threads == 1 {
+            1
+        } else {
+            // Only here is the number of tiles free to follow the timing.
+            let independent = Extent::volume(&space[..self.job.nest.independent_levels]);
+            let tiles = independent.min((threads * pieces_per_thread) as i64);
+            return (tiles, tiles as usize);
         };
-        catch_unwind(AssertUnwindSafe(run)).map_err(KernelPanic::Caught)?;
-        Ok(results)
+        let least = if threads.is_power_of_two() { 1 } else { EVEN_BRANCHES_PER_THREAD };
+        let branches = threads * pieces_per_thread.max(least);
+        (tiles, branches.min(tiles as usize).next_power_of_two())
     }
 
-    fn has_results(&self) -> bool {
-        self.job.kernel.result_size() > 0 && !self.job.unread
-    }
-
-    /// Threads take the parts that lie some halvings down the tree.
-    unsafe fn run_shared(&self, all: &Part, pace: Option<&Pace>, results: &mut Results) {
-        let (halvings, mut pieces) = (MAX_PIECES.ilog2(), Vec::new());
-        self.collect(all, halvings, &mut pieces);
-        let own: Vec<_> =
-            pieces.iter().take_while(|_| self.has_results()).map(|_| OnceLock::new()).collect();
-        crew::share(pieces.len(), &|piece| {
-            let mut results = Results::UNSET;
-            // SAFETY: the caller vouches for the views.
-            unsafe { self.run_alone(&pieces[piece], pace.filter(|_| piece == 0), &mut results) };
-            own.get(piece).inspect(|it| _ = it.set(results));
+    #[inline(never)]
+    unsafe fn run_shared(
+        &self,
+        all: &mut Part,
+        stopwatch: Option<&Stopwatch>,
+        results: &mut Results,
+    ) {
+        Pigeonholes::with(all.pieces.len(), self.result_size, |own| {
+            // Each pointer that a helper follows is a trip to this core's cache, so it gets copies.
+            let (job, views, effort, result_size, whole) =
+                (*self.job, self.views, self.effort, self.result_size, all.clone());
+            crew::share(all.pieces.len(), effort.threads, &move |number| {
+                let tiling = Tiling { job: &job, views, effort, result_size };
+                let Some(mut piece) = tiling.piece(&whole, number) else { return };
+                let mut results = Results::UNSET;
+                // SAFETY: the caller vouches for the views.
+                Stopwatch::time(stopwatch, || unsafe {
+                    tiling.run_alone(&mut piece, &mut results)
+                });
+                // SAFETY: no other piece has this number.
+                unsafe { own.put(number, &results) };
+            });
+            if self.result_size > 0 {
+                let is_piece = |part: &Part| part.pieces.len() == 1;
+                // SAFETY: each piece has left its results, under the first of its numbers.
+                unsafe {
+                    self.fold(all, results, &is_piece, &|part, it| own.get(part.pieces.start, it))
+                }
+            }
         });
-        if self.has_results() {
-            let mut own = own.iter().filter_map(OnceLock::get);
-            // SAFETY: each piece has left its results, and they come in the same order.
-            unsafe {
-                self.fold(all, halvings, results, &mut |_, it| {
-                    *it = *own.next().expect("it has run")
-                })
-            }
+    }
+
+    unsafe fn run_alone(&self, part: &mut Part, results: &mut Results) {
+        // SAFETY: the caller vouches for the views, and a tile leaves the kernel's results.
+        unsafe {
+            let run = |tile: &Part, results: &mut _| {
+                self.run_tile(&tile.space, tile.tiles.start, results)
+            };
+            self.fold(part, results, &|_| false, &run)
         }
     }
 
-    /// Times the part into `pace`.
-    unsafe fn run_alone(&self, part: &Part, pace: Option<&Pace>, results: &mut Results) {
-        let Job { copies, summing, .. } = *self.job;
-        let contended = self.share && copies.count == 1 && !copies.exclusive;
-        let unordered = self.job.nest.independent_levels == part.space.len();
-        let start = pace.map(|pace| (pace, Instant::now()));
-        let run = &mut |tile: &Part, results: &mut Results| {
-            let copy = tile.tiles.start as usize % copies.count;
-            let worker = Worker { copy, gap: copies.gap, contended, summing, unordered };
-            // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
-            unsafe { blocking::run(self.job, &tile.space, self.views, worker, results) }
+    #[inline]
+    unsafe fn run_tile(&self, space: &[Extent], number: i64, results: &mut Results) {
+        let Job { copies, summing, nest, .. } = *self.job;
+        let worker = Worker {
+            copy: number as usize & (copies.count - 1),
+            gap: copies.gap,
+            contended: self.effort.threads > 1 && copies.count == 1 && !copies.exclusive,
+            summing,
+            unordered: nest.independent_levels == space.len(),
         };
-        // SAFETY: that leaves the kernel's results.
-        unsafe { self.fold(part, u32::MAX, results, run) };
-        if let Some((pace, start)) = start {
-            pace.record(start, iterations(&part.space));
-        }
+        // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
+        unsafe { blocking::run(self.job, space, self.views, worker, results) }
     }
 
-    /// Combines the results that `leaf` must leave for each part so many `halvings` down the tree.
+    /// Combines the results that `leaf` must leave for each part that `is_leaf` or is a tile.
     unsafe fn fold(
         &self,
-        part: &Part,
-        halvings: u32,
+        part: &mut Part,
         results: &mut Results,
-        leaf: &mut dyn FnMut(&Part, &mut Results),
+        is_leaf: &impl Fn(&Part) -> bool,
+        leaf: &impl Fn(&Part, &mut Results),
     ) {
-        let Some([low, high]) = self.halves(part).filter(|_| halvings > 0) else {
+        let Some([low, high]) = (!is_leaf(part)).then(|| self.halves(part)).flatten() else {
             return leaf(part, results);
         };
         let mut other = Results::UNSET;
         // SAFETY: the caller vouches for the results.
         unsafe {
-            self.fold(&low, halvings - 1, results, leaf);
-            self.fold(&high, halvings - 1, &mut other, leaf);
-            if self.has_results() {
+            let whole = part.narrow(low);
+            self.fold(part, results, is_leaf, leaf);
+            part.narrow(high);
+            self.fold(part, &mut other, is_leaf, leaf);
+            part.narrow(whole);
+            if self.result_size > 0 {
                 self.job.kernel.combine(results, &other);
             }
         }
     }
 
-    fn collect(&self, part: &Part, halvings: u32, pieces: &mut Vec<Part>) {
-        match self.halves(part).filter(|_| halvings > 0) {
-            Some(halves) => halves.iter().for_each(|half| self.collect(half, halvings - 1, pieces)),
-            None => pieces.push(Part { space: part.space.clone(), tiles: part.tiles.clone() }),
+    /// `None` if the number falls to a tile that has an earlier one too.
+    fn piece(&self, all: &Part, number: usize) -> Option<Part> {
+        let mut part = all.clone();
+        while part.pieces.len() > 1
+            && let Some([low, high]) = self.halves(&part)
+        {
+            part.narrow(if low.pieces.contains(&number) { low } else { high });
         }
+        (part.pieces.start == number).then_some(part)
     }
 
-    /// `None` for a tile.
-    fn halves(&self, Part { space, tiles }: &Part) -> Option<[Part; 2]> {
+    /// `None` for a tile. The cut is in the middle unless it has an odd number of pieces.
+    #[inline]
+    fn halves(&self, Part { space, tiles, pieces }: &Part) -> Option<[Half; 2]> {
         (tiles.end - tiles.start > 1).then_some(())?;
         let level =
             (0..self.job.nest.independent_levels).find(|&level| space[level].count() > 1)?;
-        let Extent { start, end } = space[level];
-        let (middle, cut) = (start + (end - start) / 2, tiles.end - (tiles.end - tiles.start) / 2);
-        let half = |start, end, tiles| {
-            let mut space = space.clone();
-            space[level] = Extent { start, end };
-            Part { space, tiles }
+        let (Extent { start, end }, count) = (space[level], pieces.len() as i64);
+        let short_by = if count > 1 && count % 2 == 1 { (end - start) / (2 * count) } else { 0 };
+        let middle = start + (end - start) / 2 - short_by;
+        let (tile, piece) =
+            (tiles.end - (tiles.end - tiles.start) / 2, pieces.start + pieces.len() / 2);
+        let half = |start, end, tiles, pieces| Half {
+            level,
+            values: Extent { start, end },
+            tiles,
+            pieces,
         };
-        Some([half(start, middle, cut..tiles.end), half(middle, end, tiles.start..cut)])
+        Some([
+            half(start, middle, tile..tiles.end, pieces.start..piece),
+            half(middle, end, tiles.start..tile, piece..pieces.end),
+        ])
     }
 }
 
-fn iterations(space: &[Extent]) -> i64 {
-    space.iter().map(|extent| extent.count()).product()
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+    use jacc_kernels::reduction::Partial;
+    use jacc_kernels::{Done, Kernel, Point, Site, Views};
+
+    use super::*;
+    use crate::analysis::Nest;
+
+    struct Anywhere;
+
+    impl Site for Anywhere {
+        const LOCATION: &'static str = "a test";
+        const BATCH: u32 = 1;
+    }
+
+    /// It shows any change in the order or the grouping of its terms.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    struct Grouping(u64);
+
+    impl Partial for Grouping {
+        fn combine(&mut self, other: Self) {
+            self.0 = (self.0.rotate_left(23) ^ other.0).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        }
+    }
+
+    #[test]
+    fn any_effort_runs_each_iteration_once_and_gives_the_same_bits() {
+        let mut rng = fastrand::Rng::with_seed(7);
+        for _ in 0..300 {
+            let [rows, columns] = [(); 2].map(|()| 1 + (rng.i64(0..400) >> rng.u32(0..9)));
+            let nest =
+                Nest::of_counts_and_strides(&[(rows, columns), (columns, 1)], rng.usize(1..=2));
+            let runs = &Vec::from_iter((0..rows * columns).map(|_| AtomicU8::new(0)));
+            let body = move |Point([row, column]), _: Views<'_>, total: &mut Grouping| {
+                runs[(row * columns + column) as usize].fetch_add(1, Relaxed);
+                total.combine(Grouping((row * columns + column) as u64));
+                Done
+            };
+            let kernel = Kernel::<Anywhere, _, _, 2, 0>::new(Grouping(1), body);
+            let job = Job { unread: rng.bool(), ..Job::new(&kernel, &nest, rng.bool()) };
+            let shared =
+                Effort { threads: rng.usize(2..70), pieces_per_thread: 1 << rng.u32(0..7) };
+            let [alone, shared] = [Effort::ALONE, shared].map(|effort| {
+                let mut results = Results::UNSET;
+                // SAFETY: it has no views, and leaves its results unless they are unread.
+                unsafe {
+                    Tiling::new(&job, &[], effort).run(&nest.space, None, &mut results);
+                    (!job.unread).then(|| results.get::<Grouping>())
+                }
+            });
+            assert_eq!(alone, shared);
+            assert!(runs.iter().all(|it| it.load(Relaxed) == 2));
+        }
+    }
 }

@@ -5,6 +5,7 @@ pub mod cpu;
 pub mod crew;
 pub mod cuda;
 mod pace;
+mod pigeonholes;
 pub mod sim;
 pub mod tile;
 
@@ -146,6 +147,14 @@ impl<'a> Job<'a> {
         self.kernels().flat_map(keys).filter_map(device_code::get)
     }
 
+    /// Gives it these hints, if it [takes](Self::takes_hints) any.
+    #[inline]
+    pub fn offer(&mut self, hints: Hints<'a>) {
+        if self.takes_hints() {
+            self.hints = hints;
+        }
+    }
+
     /// Whether the user may say how iterations fall to threads.
     pub fn takes_hints(&self) -> bool {
         !self.nest.ordered && !self.copies.exclusive && self.copies.count == 1
@@ -177,7 +186,7 @@ pub enum KernelPanic {
 }
 
 /// How a kernel ended.
-pub type Outcome = Result<Results, KernelPanic>;
+pub type Outcome = Result<(), KernelPanic>;
 
 /// Devices with memories of their own, each with two [queues](Queue) that run in order.
 pub trait Devices: Send {

@@ -1,76 +1,166 @@
-//! Decides, from how long a loop has taken, whether other threads should help with it.
+//! Decides, from how long a loop has taken, how many threads share it and in how many pieces.
+//!
+//! Times are in nanoseconds. Threads that race only lose some of the timings.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-/// In nanoseconds. Shorter work is over before others can help, and longer work is sure to gain.
-/// In between, it depends on how quickly they wake, and on whose cache has the arrays.
-const IN_DOUBT: Range<f32> = 20e3..300e3;
-/// There, a loop tries each way so many times in a row, once in so many launches.
-const TRIES: u32 = 3;
-const PERIOD: u32 = 256;
+use super::crew;
 
-/// That of one loop. Threads that race only lose some of its timings.
+/// What it takes to hand work to helpers that are awake, and to hear back. It depends on how far
+/// apart their cores are, so it follows the median of short launches.
+static ROUND_TRIP: Time = Time::new(1.5e3);
+const ROUND_TRIPS: RangeInclusive<f32> = 0.3e3..=4e3;
+/// Work is shared if it takes so many of those. Two threads break even at 2.
+const WORTH_SHARING: f32 = 2.5;
+/// About what each further thread adds to that.
+const PER_THREAD: f32 = 40.0;
+/// Shorter work is over before a sleeping thread could help.
+const WORTH_A_WAKE: f32 = 40e3;
+/// A piece is no shorter than this, unless it is a thread's only one.
+const PIECE: f32 = 8e3;
+const MOST_PIECES_PER_THREAD: usize = 64;
+/// A timing within this factor of the estimate leaves it alone, so that noise does not move arrays
+/// between caches.
+const NOISE: f32 = 1.2;
+/// The clock takes as long as a short loop, so launches go untimed for a while once timings agree.
+const UNTIMED: u32 = 31;
+/// That is for less long where an iteration may suddenly take any time, and no thread would help.
+const UNTIMED_IF_OPEN_ENDED: u32 = 3;
+
+/// That of one loop.
 pub struct Pace {
-    /// One thread's, in its latest piece.
-    piece: Timing,
-    /// That of a whole launch that was in doubt: alone, and with help.
-    whole: [Timing; 2],
-    doubts: AtomicU32,
+    iteration: Time,
+    untimed: AtomicU32,
 }
 
-/// Nanoseconds for each iteration.
-struct Timing(AtomicU32);
+/// How to share out one launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effort {
+    pub threads: usize,
+    /// A power of two.
+    pub pieces_per_thread: usize,
+}
+
+/// Adds up the time that threads work on a launch.
+#[derive(Default)]
+pub struct Stopwatch(AtomicU64);
+
+struct Time(AtomicU32);
 
 impl Pace {
     pub const fn unknown() -> Self {
-        Pace {
-            piece: Timing::unknown(),
-            whole: [Timing::unknown(), Timing::unknown()],
-            doubts: AtomicU32::new(0),
-        }
+        Pace { iteration: Time::new(f32::INFINITY), untimed: AtomicU32::new(0) }
     }
 
-    /// Runs a launch, telling it whether to share its iterations.
+    /// Runs a launch on at most `most_threads`. If it is given a stopwatch, it must time all its work.
     #[inline]
-    pub fn launch<T>(&self, iterations: i64, run: impl FnOnce(bool) -> T) -> T {
-        let expected = self.piece.get() * iterations as f32;
-        if !IN_DOUBT.contains(&expected) {
-            return run(expected >= IN_DOUBT.end);
+    pub fn launch(
+        &self,
+        iterations: i64,
+        open_ended: bool,
+        most_threads: usize,
+        run: impl FnOnce(Effort, Option<&Stopwatch>),
+    ) {
+        let expected = self.iteration.get() * iterations as f32;
+        let is_shared = most_threads > 1
+            && expected > WORTH_SHARING * ROUND_TRIP.get()
+            && (expected > WORTH_A_WAKE || crew::is_at_hand());
+        let effort = if is_shared { Effort::shared(expected, most_threads) } else { Effort::ALONE };
+        let untimed = self.untimed.load(Relaxed);
+        self.untimed.store(untimed.saturating_sub(1), Relaxed);
+        let timing = (untimed == 0).then(|| (Stopwatch::default(), Instant::now()));
+        run(effort, timing.as_ref().map(|(stopwatch, _)| stopwatch));
+        if let Some((Stopwatch(work), start)) = timing {
+            let work = work.into_inner() as f32;
+            self.learn(work / iterations as f32, open_ended && !is_shared);
+            if is_shared && effort.pieces_per_thread == 1 {
+                learn_round_trip(start.elapsed().as_nanos() as f32 - work / effort.threads as f32);
+            }
         }
-        let doubts = self.doubts.load(Relaxed) % PERIOD;
-        self.doubts.store(doubts + 1, Relaxed);
-        let (trial, is_settled) = (doubts / TRIES, !doubts.is_multiple_of(TRIES));
-        let shares = if trial < 2 { trial == 0 } else { self.whole[1].get() < self.whole[0].get() };
-        let (own, start) = (&self.whole[usize::from(shares)], Instant::now());
-        let outcome = run(shares);
-        // The first try moves the arrays between caches, and any one may be interrupted.
-        let (latest, least) = (nanoseconds_each(start, iterations), own.get());
-        own.set(if trial < 2 && !is_settled { latest } else { latest.min(1.05 * least) });
-        outcome
     }
 
-    /// Takes note of a piece that one thread has run since `start`.
-    pub fn record(&self, start: Instant, iterations: i64) {
-        self.piece.set(nanoseconds_each(start, iterations));
+    fn learn(&self, iteration: f32, may_surprise: bool) {
+        let known = self.iteration.get();
+        let is_within = |factor: f32| (known / factor..=known * factor).contains(&iteration);
+        if is_within(2.0) {
+            self.untimed.store(if may_surprise { UNTIMED_IF_OPEN_ENDED } else { UNTIMED }, Relaxed);
+        }
+        if !is_within(NOISE) {
+            self.iteration.set(iteration);
+        }
     }
 }
 
-fn nanoseconds_each(start: Instant, iterations: i64) -> f32 {
-    start.elapsed().as_secs_f32() * 1e9 / iterations as f32
+fn learn_round_trip(latest: f32) {
+    const STEP: f32 = 1.04;
+    let known = ROUND_TRIP.get();
+    let nearer = if latest > known { known * STEP } else { known / STEP };
+    ROUND_TRIP.set(nearer.clamp(*ROUND_TRIPS.start(), *ROUND_TRIPS.end()));
 }
 
-impl Timing {
-    const fn unknown() -> Self {
-        Timing(AtomicU32::new(f32::INFINITY.to_bits()))
+impl Effort {
+    pub const ALONE: Self = Effort { threads: 1, pieces_per_thread: 1 };
+
+    /// For work that would take one thread the `expected` time.
+    fn shared(expected: f32, most_threads: usize) -> Self {
+        // Loops with about the same time get the same threads, and so find their arrays cached.
+        let best = ((expected / PER_THREAD).sqrt() as usize).clamp(2, most_threads);
+        let threads = best.next_power_of_two().min(most_threads);
+        let pieces = (expected / (threads as f32 * PIECE)) as usize;
+        Effort { threads, pieces_per_thread: 1 << pieces.clamp(1, MOST_PIECES_PER_THREAD).ilog2() }
+    }
+}
+
+impl Stopwatch {
+    /// Does some work, and adds its time to the stopwatch if there is one.
+    #[inline]
+    pub fn time(stopwatch: Option<&Self>, work: impl FnOnce()) {
+        let running = stopwatch.map(|it| (it, Instant::now()));
+        work();
+        if let Some((Stopwatch(total), start)) = running {
+            total.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        }
+    }
+}
+
+impl Time {
+    const fn new(time: f32) -> Self {
+        Time(AtomicU32::new(time.to_bits()))
     }
 
+    #[inline]
     fn get(&self) -> f32 {
         f32::from_bits(self.0.load(Relaxed))
     }
 
-    fn set(&self, each: f32) {
-        self.0.store(each.to_bits(), Relaxed);
+    fn set(&self, time: f32) {
+        self.0.store(time.to_bits(), Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn longer_work_gets_more_threads_and_then_more_pieces() {
+        let effort = |expected| {
+            let Effort { threads, pieces_per_thread } = Effort::shared(expected, 48);
+            (threads, pieces_per_thread)
+        };
+        let efforts = [100.0, 5e3, 1e5, 2e6, f32::INFINITY].map(effort);
+        assert_eq!(efforts, [(2, 1), (16, 1), (48, 1), (48, 4), (48, MOST_PIECES_PER_THREAD)]);
+    }
+
+    #[test]
+    fn a_loop_is_timed_until_timings_agree_and_noise_changes_nothing() {
+        let pace = Pace::unknown();
+        let states = [900.0, 100.0, 110.0].map(|latest| {
+            pace.learn(latest, false);
+            (pace.iteration.get(), pace.untimed.load(Relaxed))
+        });
+        assert_eq!(states, [(900.0, 0), (100.0, 0), (100.0, UNTIMED)]);
     }
 }

@@ -8,7 +8,7 @@ use std::ptr::with_exposed_provenance_mut;
 
 use jacc_kernels::RawView;
 
-use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Outcome, Strip, Volume, cpu};
+use super::{DeviceError, DeviceView, Devices, Job, KernelPanic, Strip, Volume, cpu};
 use crate::erased::Results;
 use crate::machine::Specification;
 use crate::memory::Memory;
@@ -27,7 +27,7 @@ struct Device {
     specification: Specification,
     buffers: Vec<Memory>,
     /// Those of the latest launch's tasks, each with its slot.
-    outcomes: Vec<(usize, Outcome)>,
+    outcomes: Vec<(usize, Result<Results, KernelPanic>)>,
 }
 
 // SAFETY: the buffers are the simulator's own.
@@ -153,8 +153,10 @@ impl Devices for Simulator {
             }
             raw.push(RawView { origin, len });
         }
+        let mut results = Results::UNSET;
         // SAFETY: the caller vouches for the views.
-        let outcome = unsafe { cpu::run_here(job, &raw, &launch.space) };
+        let outcome =
+            unsafe { cpu::run_here(job, &raw, &launch.space, &mut results) }.map(|()| results);
         if let (Some(sink), Ok(results)) = (job.sink, &outcome) {
             // SAFETY: a sink has room for the results.
             unsafe {

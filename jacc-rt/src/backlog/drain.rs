@@ -4,7 +4,7 @@ use super::homes::Homes;
 use super::schedules::Scheduled;
 use super::{Held, Loops, Tag, Waiting};
 use crate::adapt::Placement;
-use crate::backend::DeviceError;
+use crate::backend::{DeviceError, Job, Outcome};
 use crate::engine::{Engine, Meter};
 use crate::erased::{AnyKernel, Results};
 use crate::optimise::{Fate, Schedule, Single, Step};
@@ -139,6 +139,14 @@ impl<'a> Drain<'a> {
         schedule.notes.iter().for_each(|&(number, note)| self.note(number, note));
         let dead = schedule.dead.iter().filter(|&&it| !self.waiting[it].traits.is_spare);
         dead.for_each(|&number| self.note(number, Note::Fired(Rule::Dead)));
+    }
+
+    /// Keeps a job's results, if they are for the host.
+    pub fn has_run(&mut self, job: &Job, outcome: Outcome, results: &Results) {
+        assert!(outcome.is_ok(), "a loop that waits cannot panic");
+        if job.is_for_host() {
+            self.results = Some(*results);
+        }
     }
 
     pub fn note(&self, number: usize, note: Note) {

@@ -53,7 +53,8 @@ impl Homes {
         self.lodgers.retain(|it| it.lodging != it.own.address);
         let bytes = home.words * home.word_size;
         let ends = [home.address, lodging].map(<*mut u8>::expose_provenance);
-        crew::share(bytes.div_ceil(PIECE_BYTES), &|piece| {
+        let pieces = bytes.div_ceil(PIECE_BYTES);
+        crew::share(pieces, pieces, &|piece| {
             let start = piece * PIECE_BYTES;
             let [a, b] = ends
                 .map(|end| std::ptr::with_exposed_provenance_mut::<MaybeUninit<u8>>(end + start));

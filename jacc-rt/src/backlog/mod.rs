@@ -89,6 +89,11 @@ impl Backlog {
         OWN.try_with(|own| work(&own.0)).ok()
     }
 
+    /// Whether this thread's has to do with any array.
+    pub fn own_has_any() -> bool {
+        Backlog::with_own(|own| !own.lock().is_empty()) == Some(true)
+    }
+
     /// Whether it is [idle](Loops::is_idle), and whether it is [empty](Loops::is_empty).
     pub fn state(&self) -> (bool, bool) {
         let loops = self.lock();

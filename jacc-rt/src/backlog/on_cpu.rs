@@ -9,6 +9,7 @@ use super::Held;
 use super::drain::Drain;
 use crate::backend::{DeviceError, Job, cpu};
 use crate::engine::Engine;
+use crate::erased::Results;
 use crate::fusion::sweep::Sweep;
 use crate::fusion::{Fused, Manner};
 use crate::memory::NOWHERE;
@@ -80,11 +81,9 @@ impl<'a> Drain<'a> {
             }
         }
         if !self.runtime.has_devices() {
-            let counters = &self.runtime.counters.devices[0];
             let iterations =
                 step.members().iter().map(|it| self.waiting[it.number].summary.iterations());
-            counters.kernel_launches.add(1);
-            counters.iterations.add(iterations.sum::<i64>() as usize);
+            self.runtime.counters.count_without_devices(|| iterations.sum());
         }
     }
 
@@ -93,11 +92,11 @@ impl<'a> Drain<'a> {
     }
 
     fn run_tiles(&mut self, job: &Job, views: &[RawView], pace: &cpu::Pace) {
+        let mut results = Results::UNSET;
         // SAFETY: no residency lets the program at its array before this is over, and the nest is
         // independent and in bounds.
-        let results =
-            unsafe { cpu::run(job, views, pace) }.ok().expect("a loop that waits cannot panic");
-        self.results = job.is_for_host().then_some(results).or(self.results);
+        let outcome = unsafe { cpu::run(job, views, pace, &mut results) };
+        self.has_run(job, outcome, &results);
     }
 
     fn trade(&mut self, number: usize, exchange: &Exchange) {

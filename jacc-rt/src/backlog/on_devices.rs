@@ -8,7 +8,7 @@ use super::drain::Drain;
 use super::{Held, Waiting};
 use crate::backend::{DeviceError, Job};
 use crate::engine::{Bound, Engine, Lent};
-use crate::erased::AnyKernel;
+use crate::erased::{AnyKernel, Results};
 use crate::fusion::{Fused, Manner};
 use crate::optimise::{Fusion, LARGE_BYTES, Single, Step};
 use crate::plan::{Coherence, Plan};
@@ -147,11 +147,11 @@ impl<'a> Drain<'a> {
         let sink = sink.map(|it| it.tag.id);
         sink.map_or(Ok(()), |id| engine.collect(id, 0))?;
         let job = Job { sink: sink.map(|id| engine.pin(id, 0, true).expose_provenance()), ..*job };
+        let mut results = Results::UNSET;
         // SAFETY: the plan is made from this loop's analysis, for these arrays.
-        let outcome = unsafe { engine.run(&job, arrays, views, plan) };
+        let outcome = unsafe { engine.run(&job, arrays, views, plan, &mut results) };
         sink.inspect(|&id| engine.unpin(id, 0));
-        let results = outcome?.ok().expect("a loop that waits cannot panic");
-        self.results = job.is_for_host().then_some(results).or(self.results);
+        self.has_run(&job, outcome?, &results);
         Ok(())
     }
 

@@ -34,11 +34,12 @@ impl Engine {
         arrays: &[ArrayId],
         views: &[ViewFacts],
         plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
+        results: &mut Results,
     ) -> Result<Outcome, DeviceError> {
         // SAFETY: the caller vouches for the plan.
         let each = unsafe { self.run_tasks(job, arrays, views, plan) }?;
         if !job.is_for_host() {
-            return Ok(each.map(|_| Results::UNSET));
+            return Ok(each.map(drop));
         }
         Ok(each.and_then(|mut each| {
             let (total, rest) = each.split_first_mut().expect("a nest has at least one iteration");
@@ -46,7 +47,9 @@ impl Engine {
             let combine =
                 || rest.iter().for_each(|results| unsafe { job.kernel.combine(total, results) });
             // The operator may be the user's, and a panic here would poison the engine.
-            catch_unwind(AssertUnwindSafe(combine)).map(|()| *total).map_err(KernelPanic::Caught)
+            catch_unwind(AssertUnwindSafe(combine))
+                .map(|()| *results = *total)
+                .map_err(KernelPanic::Caught)
         }))
     }
 

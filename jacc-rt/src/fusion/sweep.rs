@@ -132,7 +132,7 @@ impl<'a> Sweep<'a> {
         };
         let run = |count: i64, part: &(dyn Fn(i64, Margin) -> Extent + Sync)| {
             // SAFETY: a band depends on nothing outside itself, and a wedge only on the bands.
-            crew::share(count as usize, &|piece| unsafe {
+            crew::share(count as usize, count as usize, &|piece| unsafe {
                 self.run_part(|skew| part(piece as i64, skew))
             });
         };

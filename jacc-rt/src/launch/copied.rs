@@ -1,16 +1,19 @@
 //! Runs a loop whose threads work on [copies](crate::copies) of some arrays.
 
+use std::cell::RefCell;
+
 use super::{Attempt, Launch};
 use crate::analysis::Verdict;
 use crate::analysis::shape::Role;
 use crate::backend::Job;
-use crate::copies::{CopySet, Pass, Workers};
+use crate::copies::{self, CopySet, Pass, Workers};
+use crate::erased::Results;
 use crate::hints::Hints;
 use crate::site::Analysis;
 
 impl Launch<'_> {
     #[track_caller]
-    pub(super) fn workers(&self) -> Workers {
+    fn workers(&self) -> Workers {
         let threads = self
             .runtime
             .session()
@@ -18,14 +21,23 @@ impl Launch<'_> {
         Workers::Devices(self.devices, threads.unwrap_or(1..=1))
     }
 
+    #[inline(never)]
     #[track_caller]
     pub(super) unsafe fn with_copies(
         &self,
         analysis: &Analysis,
         job: Job,
-        groups: usize,
         on_devices: bool,
     ) -> Attempt {
+        let workers = if on_devices { self.workers() } else { Workers::Cpu };
+        let (copies, groups) = copies::choose(self.operands, job.nest, job.open_ended, workers)
+            .ok_or("it reduces into a view that has gaps")?;
+        let mut job = Job { copies, ..job };
+        job.offer(self.hints);
+        if groups == 0 {
+            // SAFETY: the caller vouches for the shape.
+            return unsafe { self.start(analysis, &job, &[], on_devices) };
+        }
         let mut sets = Vec::new();
         for (array, operand) in self.operands.iter().enumerate() {
             let Some(merger) = operand.merger else { continue };
@@ -69,7 +81,7 @@ impl Launch<'_> {
         for operand in pass.operands.iter().filter(|_| !on_devices) {
             operand.residency.inspect(|residency| residency.reclaim(operand.written));
         }
-        let mut attempt = Ok(());
+        let (mut attempt, results) = (Ok(()), &RefCell::new(Results::UNSET));
         pass.launch(|site, leaves, kernel| {
             let launch = Launch {
                 site,
@@ -77,6 +89,7 @@ impl Launch<'_> {
                 kernel,
                 hints: Hints(&[]),
                 arranged: None,
+                results,
                 ..*self
             };
             let analysis = site.analyse(leaves, launch.operands, false);

@@ -9,7 +9,7 @@ use crate::backend::{Job, cpu};
 use crate::backlog::{Backlog, Waiting};
 use crate::data::{Operand, Residency};
 use crate::device_code::{self, KernelCode};
-use crate::erased::Results;
+
 use crate::late::Sink;
 use crate::optimise::Traits;
 use crate::report::{Note, Rule};
@@ -49,10 +49,7 @@ impl<'a> Launch<'a> {
             |most| decision.choice.placement == Placement::Cpu && nest.iterations() < most;
         let may_start = self.runtime.setting.eager
             || (!is_below(cpu::TILE_ITERATIONS) && self.site.patience.will_wait());
-        let has_company = || {
-            residencies().any(Residency::is_enlisted)
-                && Backlog::with_own(|it| !it.state().1) == Some(true)
-        };
+        let has_company = || residencies().any(Residency::is_enlisted) && Backlog::own_has_any();
         (may_start || !is_below(SHORT_ITERATIONS) || has_company()).then_some(())?;
         let is_plain = self.site.shape.irregular.is_none()
             && !nest.ordered
@@ -65,13 +62,14 @@ impl<'a> Launch<'a> {
 }
 
 impl<'a> Prospect<'a> {
-    /// Gives `false` if the loop is to run at once after all. Leaves `results` alone unless they are read.
+    /// Gives `false` if the loop is to run at once after all. Leaves the results alone unless they are read.
     ///
     /// # Safety
     ///
     /// As for [`launch`](super::launch).
+    #[inline(never)]
     #[track_caller]
-    pub unsafe fn leave_to_optimiser(self, results: &mut Results) -> bool {
+    pub unsafe fn leave_to_optimiser(self) -> bool {
         let Launch { site, operands, kernel, .. } = *self.launch;
         if self.may_repeat() && self.analysis.last_run.is_repeated_by(kernel, operands) {
             self.note(Rule::Invariant);
@@ -83,11 +81,11 @@ impl<'a> Prospect<'a> {
             !is_empty && operands.iter().filter_map(|it| it.residency).any(Residency::is_enlisted);
         if (self.reduces() && self.sink().is_none()) || !self.is_resident() {
             // SAFETY: the caller vouches for the shape.
-            return is_related && unsafe { self.run_with(&backlog, results) };
+            return is_related && unsafe { self.run_with(&backlog) };
         }
         if is_idle && !self.may_start {
             // SAFETY: as above.
-            return is_related && unsafe { self.run_with(&backlog, results) };
+            return is_related && unsafe { self.run_with(&backlog) };
         }
         // SAFETY: as above, and a guard or an `Array` stands between the program and each array.
         let mut it = unsafe { self.waiting(&backlog, &[]) };
@@ -117,7 +115,7 @@ impl<'a> Prospect<'a> {
     }
 
     #[track_caller]
-    unsafe fn run_with(self, backlog: &Arc<Backlog>, results: &mut Results) -> bool {
+    unsafe fn run_with(self, backlog: &Arc<Backlog>) -> bool {
         let operands = self.launch.operands;
         let count = if self.is_resident() { 0 } else { operands.len() };
         let passing: Vec<_> = (0..count).map(|_| Residency::default()).collect();
@@ -126,7 +124,7 @@ impl<'a> Prospect<'a> {
         let held = last.operands.iter().zip(operands).filter(|(_, it)| it.residency.is_none());
         let ids: Vec<_> = held.filter_map(|(held, _)| Some(held.as_ref()?.tag.id)).collect();
         if let Some(total) = backlog.run_with(last, |tag| ids.contains(&tag.id)) {
-            *results = total;
+            *self.launch.results.borrow_mut() = total;
         }
         for residency in &passing {
             residency.reclaim(false);

@@ -10,7 +10,7 @@ use crate::backend::{DeviceError, Job, Outcome, cpu};
 use crate::data::{ContainerMut, Operand, Residency};
 use crate::device_code;
 use crate::engine::{Bound, Engine};
-use crate::erased::AnyKernel;
+use crate::erased::{AnyKernel, Results};
 use crate::inspect::{Arrangement, Found, Inputs, Inspection, Pass, Search, widest};
 use crate::plan::Subject;
 use crate::site::Analysis;
@@ -33,6 +33,7 @@ struct Inspected<'a> {
 
 impl Launch<'_> {
     /// [`attempt`](Self::attempt), once any inspector has agreed. `None` if the plain loop must run.
+    #[inline(always)]
     #[track_caller]
     pub(super) unsafe fn inspect_and_attempt(
         &self,
@@ -52,6 +53,7 @@ impl Launch<'_> {
 }
 
 impl<'a> Inspected<'a> {
+    #[inline(never)]
     #[track_caller]
     unsafe fn on_cpu(self) -> Result<Option<Outcome>, String> {
         let Inspected { launch, analysis, nest, irregular, .. } = self;
@@ -91,17 +93,19 @@ impl<'a> Inspected<'a> {
         let len = |view: usize| self.launch.operands[shape.views[view]].layout.len;
         let mut claims: Vec<_> = self.claimed().map(|view| vec![0u64; len(view)]).collect();
         let operands = self.with_claims(&mut claims, None);
-        let views = Launch { operands: &operands, ..self.launch }.host_views();
+        let launch = Launch { operands: &operands, ..self.launch };
+        let (pace, mut results) = (cpu::Pace::unknown(), Results::UNSET);
         // SAFETY: the stage only reads what the loop does, and each window is a whole array.
-        let outcome = unsafe { cpu::run(&self.job(stage), &views, &cpu::Pace::unknown()) };
+        let outcome = unsafe { launch.on_cpu(&self.job(stage), &pace, &mut results) };
         // SAFETY: those are a stage's results.
-        match outcome.ok().and_then(|results| unsafe { Found::new(results) }) {
+        match outcome.ok().and_then(|()| unsafe { Found::new(results) }) {
             None => Inspection::Doomed,
             Some(found) if found.summary().conflict => Inspection::Conflict,
             Some(_) => Inspection::Independent,
         }
     }
 
+    #[inline(never)]
     #[track_caller]
     unsafe fn on_devices(self) -> Result<Option<Outcome>, String> {
         let Inspected { launch, analysis, nest, irregular, .. } = self;

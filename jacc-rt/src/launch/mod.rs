@@ -6,7 +6,7 @@ mod dump;
 mod inspected;
 mod placed;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::panic::resume_unwind;
 
 use jacc_kernels::reduction::Partial;
@@ -17,7 +17,7 @@ use crate::adapt::{Decision, Placement};
 use crate::analysis::shape::{IntegerType, Leaf};
 use crate::analysis::{Nest, Verdict};
 use crate::backend::{DeviceError, Job, KernelPanic, Outcome, cpu};
-use crate::copies::{self, Workers};
+
 use crate::data::{Operand, Residency};
 use crate::device_code;
 use crate::engine::{Bound, Engine, Lent, Meter, NO_ROOM};
@@ -66,12 +66,16 @@ pub unsafe fn launch<
     hints: &[Hint],
     reader: Reader,
 ) -> Option<R> {
-    let mut results = Results::UNSET;
-    results.set(kernel.seed);
-    let launch =
-        Launch { hints: Hints(hints), slices, reader, ..Launch::new(site, operands, kernel) };
+    let results = RefCell::new(Results::UNSET);
+    results.borrow_mut().set(kernel.seed);
+    let launch = Launch {
+        hints: Hints(hints),
+        slices,
+        reader,
+        ..Launch::new(site, operands, kernel, &results)
+    };
     // SAFETY: the caller vouches for the shape, and the results are the seed's or the kernel's.
-    unsafe { launch.run(leaves, refusal.or(R::refusal()), &mut results).then(|| results.get()) }
+    unsafe { launch.run(leaves, refusal.or(R::refusal())).then(|| results.borrow().get()) }
 }
 
 /// Runs a loop of jacc's own, whose one leaf is 1, on the first device.
@@ -85,11 +89,13 @@ pub unsafe fn on_first_device(
     operands: &[Operand],
     kernel: &dyn AnyKernel,
 ) {
-    let launch =
-        Launch { placement: Some(Placement::Devices(1)), ..Launch::new(site, operands, kernel) };
-    let (leaves, mut results) = ([Some((1, IntegerType::INDEX))], Results::UNSET);
+    let (leaves, results) = ([Some((1, IntegerType::INDEX))], RefCell::new(Results::UNSET));
+    let launch = Launch {
+        placement: Some(Placement::Devices(1)),
+        ..Launch::new(site, operands, kernel, &results)
+    };
     // SAFETY: the caller vouches for the shape.
-    let has_run = unsafe { launch.run(&leaves, None, &mut results) };
+    let has_run = unsafe { launch.run(&leaves, None) };
     assert!(has_run, "one iteration depends on no other");
 }
 
@@ -106,6 +112,8 @@ struct Launch<'a> {
     hints: Hints<'a>,
     slices: Slices<'a>,
     reader: Reader<'a>,
+    /// Where the kernel's go, if it ends well.
+    results: &'a RefCell<Results>,
     /// Set if that is not for the runtime to choose.
     placement: Option<Placement>,
     /// Set once an inspector has shared the loop out, with the plans that have come of that.
@@ -124,6 +132,7 @@ impl<'a> Launch<'a> {
         site: &'static LoopSite,
         operands: &'a [Operand<'a>],
         kernel: &'a dyn AnyKernel,
+        results: &'a RefCell<Results>,
     ) -> Self {
         let runtime = runtime();
         Launch {
@@ -136,6 +145,7 @@ impl<'a> Launch<'a> {
             hints: Hints(&[]),
             slices: Slices::NONE,
             reader: Reader::Host,
+            results,
             placement: None,
             arranged: None,
             filter: None,
@@ -144,7 +154,7 @@ impl<'a> Launch<'a> {
 
     /// Returns whether the loop has run.
     #[track_caller]
-    unsafe fn run(&self, leaves: &[Leaf], refusal: Option<&str>, results: &mut Results) -> bool {
+    unsafe fn run(&self, leaves: &[Leaf], refusal: Option<&str>) -> bool {
         let shape = self.site.shape;
         // Only the device pass can tell that a body has no effects whose order matters.
         if shape.tentative && device_code::find(self.kernel.key()).is_err() {
@@ -169,30 +179,29 @@ impl<'a> Launch<'a> {
         };
         let prospect = self.prospect(&analysis, nest, decision);
         // SAFETY: the caller vouches for the shape.
-        if prospect.is_some_and(|it| unsafe { it.leave_to_optimiser(results) }) {
+        if prospect.is_some_and(|it| unsafe { it.leave_to_optimiser() }) {
             return true;
         }
         for operand in self.operands {
             operand.settle();
         }
         // SAFETY: as above.
-        let outcome = unsafe { self.at_once(&analysis, nest, decision) };
-        let Some(outcome) = outcome.transpose() else { return false };
-        match outcome {
-            Ok(Ok(total)) => {
-                *results = total;
+        match unsafe { self.at_once(&analysis, nest, decision) } {
+            Ok(Some(Ok(()))) => {
                 prospect.inspect(|it| it.has_run());
+                true
             }
-            Err(reason) => return self.decline(&reason),
+            Ok(None) => false,
+            Err(reason) => self.decline(&reason),
             // The plain loop may skip what panicked. If not, it panics too.
-            Ok(Err(_)) if shape.short_circuits && shape.is_repeatable() => return false,
-            Ok(Err(KernelPanic::Caught(payload))) => resume_unwind(payload),
-            Ok(Err(KernelPanic::Recorded(message))) => panic!("{message}"),
+            Ok(Some(Err(_))) if shape.short_circuits && shape.is_repeatable() => false,
+            Ok(Some(Err(KernelPanic::Caught(payload)))) => resume_unwind(payload),
+            Ok(Some(Err(KernelPanic::Recorded(message)))) => panic!("{message}"),
         }
-        true
     }
 
     /// `None` if the plain loop must run, and an error if it must and is to say why.
+    #[inline(always)]
     #[track_caller]
     unsafe fn at_once(
         &self,
@@ -231,15 +240,14 @@ impl<'a> Launch<'a> {
         unsafe { self.inspect_and_attempt(analysis, nest, false) }
     }
 
+    #[inline(always)]
     #[track_caller]
     unsafe fn without_devices(
         &self,
         analysis: &Analysis,
         nest: &Nest,
     ) -> Result<Option<Outcome>, String> {
-        let counters = &self.runtime.counters.devices[0];
-        counters.kernel_launches.add(1);
-        counters.iterations.add(nest.iterations() as usize);
+        self.runtime.counters.count_without_devices(|| nest.iterations());
         for operand in self.operands {
             operand.residency.inspect(|residency| residency.reclaim(false));
         }
@@ -254,30 +262,22 @@ impl<'a> Launch<'a> {
 
     /// Runs the loop, with copies of the arrays that need them. For the CPU, the arrays must be
     /// current on the host.
+    #[inline(always)]
     #[track_caller]
     unsafe fn attempt(&self, analysis: &Analysis, nest: &Nest, on_devices: bool) -> Attempt {
-        let open_ended = self.site.shape.open_ended;
-        let plain = Job::new(self.kernel, nest, open_ended);
-        let mut job = Job { second: self.filter, hints: self.hints, ..plain };
-        let mut groups = 0;
+        let mut job = Job::new(self.kernel, nest, self.site.shape.open_ended);
+        job.second = self.filter;
         if self.operands.iter().any(|operand| operand.merger.is_some()) {
-            let workers = if on_devices { self.workers() } else { Workers::Cpu };
-            (job.copies, groups) = copies::choose(self.operands, nest, open_ended, workers)
-                .ok_or("it reduces into a view that has gaps")?;
+            // SAFETY: the caller vouches for the shape.
+            return unsafe { self.with_copies(analysis, job, on_devices) };
         }
-        if !job.takes_hints() {
-            job.hints = Hints(&[]);
-        }
-        // SAFETY: the caller vouches for the shape.
-        unsafe {
-            match groups {
-                0 => self.start(analysis, &job, &[], on_devices),
-                _ => self.with_copies(analysis, job, groups, on_devices),
-            }
-        }
+        job.offer(self.hints);
+        // SAFETY: as above.
+        unsafe { self.start(analysis, &job, &[], on_devices) }
     }
 
     /// Runs the kernel once. `blocks` are as in [`Binding`](crate::plan::Binding), or empty.
+    #[inline(always)]
     #[track_caller]
     unsafe fn start(
         &self,
@@ -291,16 +291,21 @@ impl<'a> Launch<'a> {
             return unsafe { self.on_devices(analysis, job, blocks) };
         }
         // SAFETY: the operands borrow the arrays, and the nest is independent and in bounds.
-        Ok(unsafe { cpu::run(job, &self.host_views(), &self.site.pace) })
+        Ok(unsafe { self.on_cpu(job, &self.site.pace, &mut self.results.borrow_mut()) })
     }
 
-    fn host_views(&self) -> Vec<RawView> {
-        let operands = self.site.shape.views.iter().map(|&array| &self.operands[array]);
-        operands
-            .map(|operand| RawView { origin: operand.host.address, len: operand.layout.len })
-            .collect()
+    /// Runs a job in the operands' own memory.
+    unsafe fn on_cpu(&self, job: &Job, pace: &cpu::Pace, results: &mut Results) -> Outcome {
+        // Collecting would copy all the room, which takes as long as a short loop.
+        let mut views = SmallVec::<_, 32>::new();
+        for operand in self.site.shape.views.iter().map(|&array| &self.operands[array]) {
+            views.push(RawView { origin: operand.host.address, len: operand.layout.len });
+        }
+        // SAFETY: the caller vouches for the job.
+        unsafe { cpu::run(job, &views, pace, results) }
     }
 
+    #[inline(never)]
     #[track_caller]
     unsafe fn on_devices(&self, analysis: &Analysis, job: &Job, blocks: &[Option<i64>]) -> Attempt {
         // For the arrays that no region holds. Dropping one takes the lock, so they outlive it.
@@ -360,7 +365,7 @@ impl<'a> Launch<'a> {
             None => analysis.plans.get(binding, before, || subject.plan(before)),
         };
         // SAFETY: the plan is made from this loop's analysis, for these arrays.
-        unsafe { engine.run(job, arrays, views, plan) }
+        unsafe { engine.run(job, arrays, views, plan, &mut self.results.borrow_mut()) }
     }
 
     /// Hands the arrays to the engine. `passing` has a residency for each, unless none needs one.

@@ -95,6 +95,7 @@ impl Launch<'_> {
     }
 
     /// The same, on the first `devices`.
+    #[inline(never)]
     #[track_caller]
     pub(super) unsafe fn on_chosen_devices(
         &self,

@@ -70,6 +70,16 @@ impl Counters {
         self.notes.is_some()
     }
 
+    /// Counts a launch of so many `iterations` on a machine that has only the CPU.
+    #[inline]
+    pub fn count_without_devices(&self, iterations: impl FnOnce() -> i64) {
+        // Threads would fight over the counts, for nothing if there is no report.
+        if self.takes_notes() {
+            self.devices[0].kernel_launches.add(1);
+            self.devices[0].iterations.add(iterations() as usize);
+        }
+    }
+
     /// Counts what the optimiser has done with a launch of the loop at `location`.
     pub fn note(&self, location: &'static str, note: Note) {
         self.notes.iter().for_each(|notes| notes.add(location, note));
