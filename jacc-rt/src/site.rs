@@ -9,6 +9,7 @@ use crate::adapt::{Experience, Habit};
 use crate::analysis::shape::{Leaf, LoopShape};
 use crate::analysis::{Instance, Load, Nest, Summary, Verdict};
 use crate::backend::cpu::Pace;
+use crate::backend::streaming::Trial;
 use crate::backlog::Patience;
 use crate::data::Operand;
 use crate::inspect::Inspections;
@@ -53,6 +54,7 @@ pub(crate) struct Analysis {
     /// Without a sink, and with one.
     summaries: [OnceLock<Arc<Summary>>; 2],
     pub habit: Habit,
+    pub streaming: Trial,
     pub last_run: LastRun,
     pub plans: Plans,
     pub inspections: Inspections,
@@ -166,13 +168,14 @@ impl Drop for Analysed {
 
 impl Analysis {
     pub fn of(instance: Instance) -> Self {
-        let (load, summaries, habit, last_run, plans, inspections) = Default::default();
+        let (load, summaries, habit, streaming, last_run, plans, inspections) = Default::default();
         Analysis {
             verdict: instance.verdict(),
             instance,
             load,
             summaries,
             habit,
+            streaming,
             last_run,
             plans,
             inspections,

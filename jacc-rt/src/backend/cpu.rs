@@ -14,7 +14,7 @@ use jacc_kernels::{Extent, RawView, Worker};
 pub use super::pace::Pace;
 use super::pace::{Effort, Stopwatch};
 use super::pigeonholes::Pigeonholes;
-use super::{Job, KernelPanic, Outcome, blocking, crew};
+use super::{Job, KernelPanic, Outcome, blocking, crew, streaming};
 use crate::erased::Results;
 use crate::fusion::boxes::Block;
 
@@ -201,7 +201,12 @@ impl<'a> Tiling<'a> {
             unordered: nest.independent_levels == space.len(),
         };
         // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
-        unsafe { blocking::run(self.job, space, self.views, worker, results) }
+        unsafe {
+            match self.job.streamed {
+                [] => blocking::run(self.job, space, self.views, worker, results),
+                _ => streaming::run(self.job, space, self.views, worker),
+            }
+        }
     }
 
     /// Combines the results that `leaf` must leave for each part that `is_leaf` or is a tile.

@@ -7,6 +7,7 @@ pub mod cuda;
 mod pace;
 mod pigeonholes;
 pub mod sim;
+pub mod streaming;
 pub mod tile;
 
 use std::any::Any;
@@ -106,6 +107,8 @@ pub struct Job<'a> {
     /// If set, these run in place of `kernel`, which is the last of them. The nest and the views
     /// are then the recipe's.
     pub fused: Option<Fused<'a>>,
+    /// What the CPU writes past its caches.
+    pub streamed: &'a [streaming::Output<'a>],
 }
 
 impl<'a> Job<'a> {
@@ -123,6 +126,7 @@ impl<'a> Job<'a> {
             unread: false,
             sink: None,
             fused: None,
+            streamed: &[],
         }
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Held;
 use super::drain::Drain;
-use crate::backend::{DeviceError, Job, cpu};
+use crate::backend::{DeviceError, Job, cpu, streaming};
 use crate::engine::Engine;
 use crate::erased::Results;
 use crate::fusion::sweep::Sweep;
@@ -53,7 +53,17 @@ impl<'a> Drain<'a> {
                     it.operands[array].as_ref().map_or(NOWHERE, |it| self.view(it))
                 };
                 let views: SmallVec<_, 16> = it.summary.views.iter().map(view).collect();
-                self.run_tiles(&it.job(), &views, &it.site.pace);
+                let memory = |array: usize| it.operands[array].as_ref().map(|it| it.host);
+                let eager = self.runtime.setting.eager;
+                let mut run = |job: &Job| self.run_tiles(job, &views, &it.site.pace);
+                streaming::where_it_pays(
+                    &it.job(),
+                    it.site,
+                    &it.analysis,
+                    &memory,
+                    eager,
+                    &mut run,
+                );
                 if let Some(sink) = it.sink() {
                     let results = self.results.take().expect("it reduces");
                     // SAFETY: the sink has the size of the results, and the host has been served it.

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use crate::adapt::{Decision, Placement};
 use crate::analysis::shape::{IntegerType, Leaf};
 use crate::analysis::{Nest, Verdict};
-use crate::backend::{DeviceError, Job, KernelPanic, Outcome, cpu};
+use crate::backend::{DeviceError, Job, KernelPanic, Outcome, cpu, streaming};
 
 use crate::data::{Operand, Residency};
 use crate::device_code;
@@ -291,7 +291,18 @@ impl<'a> Launch<'a> {
             return unsafe { self.on_devices(analysis, job, blocks) };
         }
         // SAFETY: the operands borrow the arrays, and the nest is independent and in bounds.
-        Ok(unsafe { self.on_cpu(job, &self.site.pace, &mut self.results.borrow_mut()) })
+        let mut run = |job: &Job| unsafe {
+            self.on_cpu(job, &self.site.pace, &mut self.results.borrow_mut())
+        };
+        let memory = |array: usize| Some(self.operands[array].host);
+        Ok(streaming::where_it_pays(
+            job,
+            self.site,
+            analysis,
+            &memory,
+            self.runtime.setting.eager,
+            &mut run,
+        ))
     }
 
     /// Runs a job in the operands' own memory.

@@ -10,6 +10,7 @@ mod local;
 mod moved;
 mod replayed;
 mod specialised;
+mod streamed;
 mod unread;
 mod woven;
 
