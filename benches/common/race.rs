@@ -104,7 +104,7 @@ impl Answer {
 }
 
 impl Spread {
-    fn of(samples: impl Iterator<Item = f64>) -> Self {
+    pub fn of(samples: impl Iterator<Item = f64>) -> Self {
         let mut samples: Vec<_> = samples.collect();
         samples.sort_by(f64::total_cmp);
         let [low, median, high] = [1, 2, 3].map(|quartile| samples[samples.len() * quartile / 4]);

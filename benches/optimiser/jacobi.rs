@@ -1,8 +1,9 @@
-//! Jacobi iteration on a plane, with a loop that copies back.
+//! Jacobi iteration on a plane, with and without a reduction that the host reads.
 
 use jacc::acc::{self, Array};
 
 use crate::random;
+use crate::relaxation::relax;
 use crate::workload::{Program, digest};
 
 pub struct Jacobi {
@@ -32,25 +33,6 @@ impl Program for Jacobi {
 
     fn digests(&self) -> Vec<u64> {
         vec![digest(&self.u), digest(self.changes.as_slice())]
-    }
-}
-
-#[acc::data(create(next))]
-fn relax(u: &mut Array<f64>, next: &mut [f64], [rows, n]: [usize; 2], steps: usize) {
-    for _ in 0..steps {
-        #[acc::parallel]
-        for i in 1..rows - 1 {
-            for j in 1..n - 1 {
-                let c = i * n + j;
-                next[c] = 0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
-            }
-        }
-        #[acc::parallel]
-        for i in 1..rows - 1 {
-            for j in 1..n - 1 {
-                u[i * n + j] = next[i * n + j];
-            }
-        }
     }
 }
 

@@ -12,12 +12,17 @@ mod chain;
 mod fdtd;
 mod himeno;
 mod jacobi;
-#[path = "../common/options.rs"]
+#[path = "../common/maxwell.rs"]
+mod maxwell;
 mod options;
+#[path = "../common/process.rs"]
+mod process;
 #[path = "../common/race.rs"]
 mod race;
 #[path = "../common/random.rs"]
 mod random;
+#[path = "../common/relaxation.rs"]
+mod relaxation;
 #[expect(dead_code, reason = "no rates are shown")]
 #[path = "../../examples/himeno/solver.rs"]
 mod solver;

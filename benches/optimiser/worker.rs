@@ -7,7 +7,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::options::{Result, this_program_on};
+use crate::options::Result;
+use crate::process::this_program_on;
 use crate::race::{Answer, Contender, wait_for_jacc};
 use crate::workload::{Program, Workload};
 

@@ -3,9 +3,9 @@
 
 use jacc::acc::{self, Array};
 
-use crate::gas::Gas;
-use crate::grid::{Axis, GHOSTS, Grid};
-use crate::walls::{Parity, reflect};
+use super::gas::Gas;
+use super::grid::{Axis, GHOSTS, Grid};
+use super::walls::{Parity, reflect};
 
 /// Advection along one axis, with room for what flows that way in a step.
 pub struct Advection {
@@ -150,7 +150,7 @@ impl Advection {
 
 /// The mean value in the `part` of a donor that leaves it. The slope across the donor is the harmonic
 /// mean of those to its neighbours, and zero at an extreme.
-fn carried(upwind: f64, donor: f64, downwind: f64, part: f64) -> f64 {
+pub fn carried(upwind: f64, donor: f64, downwind: f64, part: f64) -> f64 {
     let (behind, ahead) = (donor - upwind, downwind - donor);
     let half_slope = if behind * ahead > 0.0 { behind * ahead / (behind + ahead) } else { 0.0 };
     donor + (1.0 - part) * half_slope

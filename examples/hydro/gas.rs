@@ -2,8 +2,8 @@
 
 use jacc::acc::{self, Array};
 
-use crate::grid::{Axis, GHOSTS, Grid};
-use crate::walls::reflect_scalar;
+use super::grid::{Axis, GHOSTS, Grid};
+use super::walls::reflect_scalar;
 
 /// The ratio of specific heats.
 pub const GAMMA: f64 = 1.4;

@@ -4,16 +4,16 @@ use std::mem::swap;
 
 use jacc::acc;
 
-use crate::gas::{Gas, find_pressure, sound_speed};
-use crate::grid::{Axis, GHOSTS};
-use crate::walls::reflect_scalar;
+use super::gas::{Gas, find_pressure, sound_speed};
+use super::grid::{Axis, GHOSTS};
+use super::walls::reflect_scalar;
 
 /// The part of a cell that a signal may cross in a step.
-const COURANT_NUMBER: f64 = 0.5;
+pub const COURANT_NUMBER: f64 = 0.5;
 
 /// The weights of the artificial viscosity's terms, by their power of the rate of compression.
-const LINEAR_VISCOSITY: f64 = 0.1;
-const QUADRATIC_VISCOSITY: f64 = 1.0;
+pub const LINEAR_VISCOSITY: f64 = 0.1;
+pub const QUADRATIC_VISCOSITY: f64 = 1.0;
 
 impl Gas {
     /// Moves the cells for the longest stable time up to `limit`, and returns that time.

@@ -1,6 +1,6 @@
 //! The exact solution of Riemann's problem: two uniform states of an ideal gas, side by side.
 
-use crate::gas::{GAMMA, State};
+use super::gas::{GAMMA, State};
 
 /// A wave runs into each state. Between the waves, the pressure and the velocity are uniform.
 pub struct Riemann {

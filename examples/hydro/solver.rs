@@ -1,8 +1,8 @@
 //! The order of a time step.
 
-use crate::advection::Advection;
-use crate::gas::{Gas, find_pressure};
-use crate::grid::Axis;
+use super::advection::Advection;
+use super::gas::{Gas, find_pressure};
+use super::grid::Axis;
 
 pub struct Solver {
     pub gas: Gas,

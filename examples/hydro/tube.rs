@@ -1,9 +1,9 @@
 //! Sod's shock tube: sets it up, and checks a run against the exact solution.
 
-use crate::cli::{check, check_all};
-use crate::gas::{Gas, State};
-use crate::grid::{Axis, GHOSTS, Grid, Layout};
-use crate::riemann::Riemann;
+use super::cli::{check, check_all};
+use super::gas::{Gas, State};
+use super::grid::{Axis, GHOSTS, Grid, Layout};
+use super::riemann::Riemann;
 
 const DENSE: State = State { density: 1.0, velocity: 0.0, pressure: 1.0 };
 const THIN: State = State { density: 0.125, velocity: 0.0, pressure: 0.1 };

@@ -2,7 +2,7 @@
 
 use jacc::acc::{self, Array};
 
-use crate::grid::{Axis, GHOSTS, Layout};
+use super::grid::{Axis, GHOSTS, Layout};
 
 /// Whether a field changes its sign in a mirror, as a flow towards the mirror does.
 #[derive(Clone, Copy)]

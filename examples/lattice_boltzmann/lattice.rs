@@ -23,7 +23,7 @@ pub struct Fluid {
 impl Fluid {
     // The CPU gets several versions of a parallel loop, and LLVM would not copy this into each.
     #[inline(always)]
-    fn collide(&self, cell: Cell) -> Cell {
+    pub fn collide(&self, cell: Cell) -> Cell {
         let rate = 1.0 / (3.0 * self.viscosity + 0.5);
         let target = equilibrium(density(&cell), velocity(&cell));
         std::array::from_fn(|q| {
@@ -44,34 +44,16 @@ pub struct Lattice {
 impl Lattice {
     #[acc::data(copy(self.cells), copyin(self.solid), create(next))]
     pub fn advance(&mut self, fluid: Fluid, steps: usize, progress: &ProgressBar) {
-        let (width, height) = (self.width, self.height);
+        let size = [self.width, self.height];
         let mut next = self.cells.clone();
         for _ in 0..steps {
-            #[acc::parallel]
-            for y in 1..height - 1 {
-                for x in 0..width {
-                    let here = y * width + x;
-                    if self.solid[here] {
-                        continue;
-                    }
-                    let mut arrived = [0.0; 9];
-                    // Offsets read from `CX` and `CY` could be anything, and would cost each device
-                    // the whole lattice. With these, it fetches one row from each neighbour.
-                    for row in 0..3 {
-                        for column in 0..3 {
-                            let q = 3 * row + column;
-                            let from = (y + 1 - row) * width + (x + width + 1 - column) % width;
-                            // What set out towards a solid cell bounces back.
-                            arrived[q] = if self.solid[from] {
-                                self.cells[here][8 - q]
-                            } else {
-                                self.cells[from][q]
-                            };
-                        }
-                    }
-                    next[here] = fluid.collide(arrived);
-                }
-            }
+            step(
+                fluid,
+                size,
+                acc::resident!(self.solid),
+                acc::resident!(self.cells),
+                acc::resident!(next),
+            );
             std::mem::swap(&mut self.cells, &mut next);
             progress.inc(1);
         }
@@ -79,6 +61,37 @@ impl Lattice {
 
     pub fn mass(&self) -> f64 {
         self.cells.iter().map(density).sum()
+    }
+}
+
+/// Streams and collides once, from `cells` into `next`.
+#[acc::parallel(present(solid, cells, next))]
+pub fn step(
+    fluid: Fluid,
+    [width, height]: [usize; 2],
+    solid: &[bool],
+    cells: &[Cell],
+    next: &mut [Cell],
+) {
+    for y in 1..height - 1 {
+        for x in 0..width {
+            let here = y * width + x;
+            if solid[here] {
+                continue;
+            }
+            let mut arrived = [0.0; 9];
+            // Offsets read from `CX` and `CY` could be anything, and would cost each device
+            // the whole lattice. With these, it fetches one row from each neighbour.
+            for row in 0..3 {
+                for column in 0..3 {
+                    let q = 3 * row + column;
+                    let from = (y + 1 - row) * width + (x + width + 1 - column) % width;
+                    // What set out towards a solid cell bounces back.
+                    arrived[q] = if solid[from] { cells[here][8 - q] } else { cells[from][q] };
+                }
+            }
+            next[here] = fluid.collide(arrived);
+        }
     }
 }
 

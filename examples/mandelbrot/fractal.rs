@@ -27,7 +27,7 @@ impl View {
     }
 }
 
-#[acc::parallel]
+#[acc::parallel(present(pixels))]
 pub fn render(view: View, pixels: &mut [[u8; 3]]) {
     for (y, row) in pixels.chunks_mut(view.width).enumerate() {
         for (x, pixel) in row.iter_mut().enumerate() {

@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 use std::iter::successors;
 
-use crate::random::Random;
-use crate::sparse::Matrix;
+use super::random::Random;
+use super::sparse::Matrix;
 
 const SEED: u64 = 314_159_265;
 const RCOND: f64 = 0.1;

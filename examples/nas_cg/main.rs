@@ -44,7 +44,7 @@ fn run(mut arguments: Arguments) -> Result<(), String> {
     let matrix = generate::matrix(rows, nonzer, shift);
     let entries = matrix.entries();
     println!("NAS CG of {rows} rows and {entries} entries on {}", jacc::devices().join(", "));
-    let mut solver = Solver::new(&matrix);
+    let mut solver = Solver::new(matrix);
     let (estimates, seconds) =
         stopwatch::time(|| (0..steps).map(|_| solver.step()).collect::<Vec<_>>());
 
@@ -55,7 +55,7 @@ fn run(mut arguments: Arguments) -> Result<(), String> {
         let error = zeta(class.steps) / class.zeta - 1.0;
         check(&format!("zeta for class {}", class.name), error, TOLERANCE)?;
     } else {
-        let pairs = estimates.iter().zip(plain::eigenvalues(&matrix));
+        let pairs = estimates.iter().zip(plain::eigenvalues(&solver.a));
         let errors = pairs.map(|(found, plain)| found.eigenvalue / plain - 1.0);
         check_all("eigenvalues, against a plain solver", errors, TOLERANCE)?;
     }

@@ -2,8 +2,8 @@
 
 use std::iter::zip;
 
-use crate::class::INNER_ITERATIONS;
-use crate::sparse::Matrix;
+use super::class::INNER_ITERATIONS;
+use super::sparse::Matrix;
 
 /// The estimate of the eigenvalue at each step.
 pub fn eigenvalues(a: &Matrix) -> impl Iterator<Item = f64> + use<> {

@@ -2,9 +2,9 @@
 
 use jacc::acc::Array;
 
-use crate::class::INNER_ITERATIONS;
-use crate::sparse::Matrix;
-use crate::vector::{axpy, clear, distance, dot, scale, xpay};
+use super::class::INNER_ITERATIONS;
+use super::sparse::Matrix;
+use super::vector::{axpy, clear, distance, dot, scale, xpay};
 
 /// What one step found.
 pub struct Estimate {
@@ -13,10 +13,10 @@ pub struct Estimate {
     pub residual: f64,
 }
 
-pub struct Solver<'a> {
-    a: &'a Matrix,
+pub struct Solver {
+    pub a: Matrix,
     /// The estimate of the eigenvector.
-    x: Array<f64>,
+    pub x: Array<f64>,
     /// The solution of A·z = x.
     z: Array<f64>,
     /// Its residual.
@@ -27,8 +27,8 @@ pub struct Solver<'a> {
     q: Array<f64>,
 }
 
-impl<'a> Solver<'a> {
-    pub fn new(a: &'a Matrix) -> Self {
+impl Solver {
+    pub fn new(a: Matrix) -> Self {
         let [x, z, r, p, q] = [1.0, 0.0, 0.0, 0.0, 0.0].map(|fill| vec![fill; a.rows()].into());
         Solver { a, x, z, r, p, q }
     }

@@ -2,9 +2,9 @@
 
 use jacc::acc;
 
-use crate::random::Random;
+use super::random::Random;
 
-const SEED: u64 = 271_828_183;
+pub const SEED: u64 = 271_828_183;
 
 /// The pairs that one iteration draws, after it has jumped to its place in the sequence.
 pub const BATCH: u64 = 256;
@@ -46,7 +46,7 @@ pub fn plain_tally(pairs: u64) -> Tally {
 }
 
 /// Marsaglia's polar method, which rejects a pair outside the unit circle.
-fn gaussian_pair(random: &mut Random) -> Option<(f64, f64)> {
+pub fn gaussian_pair(random: &mut Random) -> Option<(f64, f64)> {
     let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
     let t = x * x + y * y;
     (t <= 1.0).then(|| {
@@ -55,6 +55,6 @@ fn gaussian_pair(random: &mut Random) -> Option<(f64, f64)> {
     })
 }
 
-fn annulus(x: f64, y: f64) -> usize {
+pub fn annulus(x: f64, y: f64) -> usize {
     x.abs().max(y.abs()) as usize
 }

@@ -1,6 +1,6 @@
 //! The right-hand side: zero, but for ten charges of each sign.
 
-use crate::random::Random;
+use super::random::Random;
 
 const SEED: u64 = 314_159_265;
 const OF_EACH_SIGN: usize = 10;

@@ -2,7 +2,7 @@
 
 use jacc::acc::{self, Array};
 
-use crate::class::{LAPLACIAN, RESTRICTION, Weights};
+use super::class::{LAPLACIAN, RESTRICTION, Weights};
 
 /// Where a periodic cube lies in an array that holds every level.
 ///

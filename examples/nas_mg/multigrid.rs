@@ -4,16 +4,16 @@ use std::iter::successors;
 
 use jacc::acc::Array;
 
-use crate::charges::Charge;
-use crate::class::Weights;
-use crate::level::Level;
+use super::charges::Charge;
+use super::class::Weights;
+use super::level::Level;
 
 pub struct Multigrid {
     /// From the finest to the coarsest.
     levels: Vec<Level>,
     smoother: Weights,
     /// The solution, and then the correction on each coarser level.
-    u: Array<f64>,
+    pub u: Array<f64>,
     /// The residual on every level.
     r: Array<f64>,
     /// The right-hand side, on the finest level alone.

@@ -1,7 +1,7 @@
 //! The same method with no attributes, offsets or ghosts, to check small sizes against.
 
-use crate::charges::Charge;
-use crate::class::{LAPLACIAN, RESTRICTION, Weights};
+use super::charges::Charge;
+use super::class::{LAPLACIAN, RESTRICTION, Weights};
 
 /// Trilinear interpolation, when the cells between the coarse ones hold zero.
 const INTERPOLATION: Weights = [1.0, 0.5, 0.25, 0.125];

@@ -2,7 +2,7 @@
 
 use jacc::acc;
 
-use crate::vector::Vector;
+use super::vector::Vector;
 
 /// Added to each squared distance. It tames close passes, and makes a body's pull on itself zero.
 const SOFTENING: f64 = 0.01;

@@ -6,10 +6,12 @@ mod cases {
     mod values;
 }
 
-#[expect(dead_code, reason = "the benchmark uses the rest")]
 mod forms;
+#[expect(dead_code, reason = "the benchmarks use the rest")]
+#[path = "../../benches/common/race.rs"]
+mod race;
 
-use forms::{DOTS, Form, SHARED, STENCILS};
+use forms::{DOTS, Form, SHARED, SLICES, STENCILS};
 use test_support::Backend::{Devices, Virtual};
 use test_support::{Run, has_gpu};
 
@@ -42,7 +44,8 @@ const ROWS: usize = 64;
 #[test]
 fn every_form_gives_the_plain_ones_answer() {
     let shared = SHARED.iter().map(|[plain, form]| (form, plain));
-    for (form, plain) in every_form().map(|(_, form, plain)| (form, plain)).chain(shared) {
+    let others = shared.chain([(&SLICES, &STENCILS[0])]);
+    for (form, plain) in every_form().map(|(_, form, plain)| (form, plain)).chain(others) {
         let [mut form, mut plain] = [form, plain].map(|form| (form.with_rows)(ROWS));
         form.step();
         plain.step();

@@ -1,8 +1,8 @@
 use jacc::acc::{self, Array};
 use num_traits::Float;
 
-use super::race::{Answer, Contender};
 use super::{Form, values};
+use crate::race::{Answer, Contender};
 
 struct Dot {
     x: Array<f64>,

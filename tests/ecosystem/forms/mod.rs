@@ -1,15 +1,14 @@
 //! The same work spelt in several ways. The first form in each list is the plain one.
 
 mod dot;
-#[path = "../../../benches/common/race.rs"]
-pub mod race;
 mod shared;
 mod stencil;
 
 pub use dot::DOTS;
-use race::Contender;
 pub use shared::SHARED;
-pub use stencil::STENCILS;
+pub use stencil::{SLICES, STENCILS};
+
+use crate::race::Contender;
 
 /// The length of a row. Only the form with nested arrays is told so at compile time.
 pub const WIDTH: usize = 500;

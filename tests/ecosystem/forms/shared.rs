@@ -2,8 +2,8 @@
 
 use jacc::acc::{self, Array};
 
-use super::race::{Answer, Contender};
 use super::{Form, values};
+use crate::race::{Answer, Contender};
 
 struct Run {
     keys: Array<u32>,

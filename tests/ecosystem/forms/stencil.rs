@@ -1,3 +1,4 @@
+use std::convert::identity;
 use std::hint::black_box;
 use std::mem::swap;
 
@@ -5,8 +6,8 @@ use jacc::acc::{self, Array};
 use ndarray::Array2;
 use num_traits::Float;
 
-use super::race::{Answer, Contender};
 use super::{Form, WIDTH, values};
+use crate::race::{Answer, Contender};
 
 /// How many sweeps one step makes.
 const SWEEPS: usize = 4;
@@ -73,6 +74,8 @@ pub const STENCILS: &[Form] = &[
     flat!("get_unchecked", unchecked),
     flat!("generic", generic),
     flat!("kernels", kernels),
+    flat!("struct fields", Flat::fields),
+    Form { name: "region", with_rows: |rows| sweeper(rows, identity, region, Vec::clone) },
     Form {
         name: "[[T; N]]",
         with_rows: |rows| {
@@ -89,6 +92,44 @@ pub const STENCILS: &[Form] = &[
         },
     },
 ];
+
+/// The one form whose arrays go to a device and back in every sweep.
+pub const SLICES: Form = Form {
+    name: "slices",
+    with_rows: |rows| {
+        let sweeps = |Grid { u, next, rows, n }: &mut Grid<Vec<f64>>| {
+            for _ in 0..SWEEPS {
+                slices(u, next, *rows, *n);
+                swap(u, next);
+            }
+        };
+        sweeper(rows, identity, sweeps, Vec::clone)
+    },
+};
+
+#[acc::parallel]
+fn slices(u: &[f64], next: &mut [f64], rows: usize, n: usize) {
+    for i in 1..rows - 1 {
+        for j in 1..n - 1 {
+            let c = i * n + j;
+            next[c] = 0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
+        }
+    }
+}
+
+#[acc::data(copy(u, next))]
+fn region(&mut Grid { ref mut u, ref mut next, rows, n }: &mut Grid<Vec<f64>>) {
+    for _ in 0..SWEEPS {
+        #[acc::parallel]
+        for i in 1..rows - 1 {
+            for j in 1..n - 1 {
+                let c = i * n + j;
+                next[c] = 0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
+            }
+        }
+        swap(u, next);
+    }
+}
 
 #[acc::parallel]
 fn indices(&mut Grid { ref u, ref mut next, rows, n }: &mut Flat) {
@@ -170,6 +211,17 @@ impl Flat {
 
     fn old(&self, i: usize, j: usize) -> f64 {
         self.u[self.at(i, j)]
+    }
+
+    #[acc::parallel]
+    fn fields(&mut self) {
+        for i in 1..self.rows - 1 {
+            for j in 1..self.n - 1 {
+                let c = i * self.n + j;
+                self.next[c] = 0.25
+                    * (self.u[c - self.n] + self.u[c + self.n] + self.u[c - 1] + self.u[c + 1]);
+            }
+        }
     }
 
     #[acc::parallel]

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fmt::Display;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -24,17 +24,6 @@ pub fn main<W: Display>(all: Vec<W>, run: fn(Options<W>) -> Result) -> ExitCode 
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
-}
-
-/// This program again, with its arguments, on these devices. It sees only the first GPU.
-pub fn this_program_on(devices: &str) -> Result<Command> {
-    let visible = std::env::var("CUDA_VISIBLE_DEVICES").unwrap_or("0".into());
-    let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args(std::env::args().skip(1))
-        .envs([("JACC_DEVICES", devices), ("JACC_STRICT", "1")])
-        .env("CUDA_VISIBLE_DEVICES", visible.split(',').take(1).collect::<String>());
-    Ok(command)
 }
 
 impl<W: Display> Options<W> {
