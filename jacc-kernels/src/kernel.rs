@@ -118,6 +118,8 @@ pub trait Site {
     const ORDERED: bool = false;
     /// A bit for each level, from the outermost, that runs from the end of its arrays to their start.
     const BACKWARDS: u32 = 0;
+    /// Whether no two independent iterations update one cell, so that they can take turns step by step.
+    const LOCKSTEP: bool = false;
     /// Whether a GPU may trade accuracy for speed.
     const FAST_MATH: bool = false;
     /// Whether the body has an inner loop for a [`team`](crate::team) to share.

@@ -74,5 +74,6 @@ pub extern "C" fn kernel(
     _tentative: bool,
     _point: *const (),
     _seed_offset: usize,
+    _lockstep_depth: usize,
 ) {
 }

@@ -112,6 +112,8 @@ pub struct Worker {
     pub summing: bool,
     /// Whether even the innermost loop's iterations may run in any order.
     pub unordered: bool,
+    /// Whether the launch has proved every access that it analyses to be in bounds.
+    pub in_bounds: bool,
 }
 
 /// The arrays of a running loop.

@@ -1,4 +1,4 @@
-//! The PTX that the device pass embedded in each crate of the program.
+//! The code that the device pass embedded in each crate of the program.
 
 use std::sync::LazyLock;
 
@@ -31,6 +31,20 @@ pub struct KernelCode {
     pub point: Option<&'static str>,
     /// Where in its `Parameters` the results that a thread starts from are.
     pub seed_offset: usize,
+    /// Its form for the CPU's vectors, if that is likely to beat rustc's code.
+    pub lockstep: Option<Lockstep>,
+}
+
+/// Code for x86-64 with AVX2 and FMA that runs neighbouring iterations in the lanes of vectors.
+#[derive(Debug)]
+pub struct Lockstep {
+    /// How many it runs at once.
+    pub lanes: usize,
+    /// Given the `Parameters`, results for each lane, a point and a count, it runs so many
+    /// iterations of the innermost loop from that point. They must be independent, and in bounds.
+    ///
+    /// It returns how many it has run. If that is fewer, the next would panic, and has had no effect.
+    pub row: unsafe extern "C" fn(*const u8, *mut u8, i64, i64, i64, i64) -> i64,
 }
 
 /// A panic that a kernel can raise.

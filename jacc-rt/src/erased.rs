@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use jacc_kernels::reduction::Partial;
 use jacc_kernels::{Body, Extent, Kernel, Parameters, RawView, Sharing, Site, Worker};
 
-use crate::backend::tile;
+use crate::backend::{lockstep, tile};
 
 /// Room for the results of any loop's reductions.
 #[derive(Clone, Copy)]
@@ -195,6 +195,8 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
                     Some(kernel) => tile::run(&kernel, space, views, worker),
                     None => tile::run(self, space, views, worker),
                 }
+            } else if let Some(form) = lockstep::form::<S>(Self::key(), worker) {
+                lockstep::run(form, self, space, views, worker)
             } else {
                 tile::run(self, space, views, worker)
             }

@@ -49,7 +49,9 @@ pub use data::{
     PassMutable, PassShared, Present, PresentMut, QueueNumber, Region, Section, SectionRange,
     borrow, borrow_mut, update_device, update_host, wait,
 };
-pub use device_code::{CrateCode, Failure, FloatStyle, JACC_DEVICE_CODE, KernelCode, Piece};
+pub use device_code::{
+    CrateCode, Failure, FloatStyle, JACC_DEVICE_CODE, KernelCode, Lockstep, Piece,
+};
 pub use devices::{DeviceChoice, DevicesError, Gpu, choose_devices, devices, gpus};
 pub use inspect::Slices;
 pub use late::{Arithmetic, Late};

@@ -36,6 +36,8 @@ pub struct Kernel {
     pub point: Option<String>,
     /// Where in its parameters the results that a thread starts from are.
     pub seed_offset: u64,
+    /// The level of its innermost loop, if its iterations can run in [lockstep](super::lockstep).
+    pub lockstep_level: Option<usize>,
 }
 
 impl Kernel {
@@ -134,6 +136,7 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         tentative,
         _,
         seed_offset,
+        lockstep_depth,
         ..,
     ] = arguments
     else {
@@ -169,5 +172,6 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         share: None,
         point: None,
         seed_offset: seed_offset.as_integer()?,
+        lockstep_level: (lockstep_depth.as_integer()? as usize).checked_sub(1),
     })
 }

@@ -18,8 +18,10 @@ const HOST_ONLY: [&str; 6] =
     ["std::", "alloc::", "core::fmt::", "__rustc::", "jacc_rt::", "jacc_kernels::marker::"];
 
 pub struct Linker<'a> {
-    session: &'a Session,
+    pub session: &'a Session,
     pub module: Module,
+    /// What the crate is compiled for.
+    pub triple: String,
     /// The bitcode of this crate's codegen units.
     units: Vec<Vec<u8>>,
     /// The unit that defines each symbol.
@@ -43,6 +45,7 @@ impl<'a> Linker<'a> {
         let mut linker = Linker {
             session,
             module: session.parse("")?,
+            triple: String::new(),
             units: Vec::new(),
             definitions: HashMap::new(),
             libraries: LazyCell::new(Box::new(|| invocation.libraries())),
@@ -56,6 +59,7 @@ impl<'a> Linker<'a> {
             if !unit.has_gpu_layout() {
                 return Ok(None);
             }
+            linker.triple = unit.triple();
             linker.offer(unit);
             let descriptions_before = descriptions;
             for symbol in unit.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
@@ -121,6 +125,14 @@ impl<'a> Linker<'a> {
                 self.link_bitcode(&self.units[unit])?;
             }
         }
+    }
+
+    /// Sends calls of math functions to their bodies, and links those.
+    pub fn link_math(&mut self) -> Result<(), String> {
+        math::redirect(self.module);
+        self.link_crate()?;
+        math::redirect(self.module);
+        self.module.absorb(self.session.parse(math::SSE)?)
     }
 
     /// Links what the libraries define. Returns whether they had anything.

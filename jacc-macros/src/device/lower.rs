@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::kernel::{self, Kernel};
 use super::link::Linker;
 use super::llvm::{Linkage, Module, Session};
-use super::{atomics, audit, fast_math, math, panics, point, pointers, ptx, skeleton};
+use super::replay::Invocation;
+use super::{atomics, audit, fast_math, lockstep, math, panics, point, pointers, ptx, skeleton};
 
 /// CUDA's limit for a kernel's parameters, less the two pointers that follow ours.
 const MAX_PARAMETER_BYTES: u64 = 4096 - 16;
@@ -19,10 +20,11 @@ pub struct Lowered {
     pub kernels: Vec<(Kernel, String, Option<String>)>,
     /// Each kernel that cannot run on a GPU, with the reason.
     pub refused: Vec<(Kernel, String)>,
+    pub lockstep: lockstep::Forms,
 }
 
-pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
-    let module = linker.module;
+pub fn lower(invocation: &Invocation, mut linker: Linker) -> Result<Lowered, String> {
+    let Linker { session, module, .. } = linker;
     let function = |name: &str| module.function(name).expect("an external function stays");
 
     linker.link_crate()?;
@@ -83,13 +85,14 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
         .iter()
         .flat_map(Kernel::bodies)
         .for_each(|name| pointers::remove_markers(function(name)));
+    let is_x86_linux = linker.triple.starts_with("x86_64") && linker.triple.contains("linux");
+    if is_x86_linux && invocation.optimises_for_speed() {
+        lowered.lockstep = lockstep::compile(&mut linker, &kernels, &invocation.fingerprint())?;
+    }
     for name in kernels.iter().filter(|kernel| kernel.fast_math).flat_map(Kernel::bodies) {
         fast_math::relax(session, module, function(name));
     }
-    math::redirect(module);
-    linker.link_crate()?;
-    math::redirect(module);
-    module.absorb(session.parse(math::SSE)?)?;
+    linker.link_math()?;
     module.absorb(session.parse(fast_math::BODIES)?)?;
     module.absorb(session.parse(&skeleton::text(&kernels))?)?;
     for symbol in module
@@ -113,7 +116,7 @@ pub fn lower(session: &Session, mut linker: Linker) -> Result<Lowered, String> {
         audit::check(&linker, entry, &kernel.thread_path).inspect_err(|_| entry.delete())
     });
     if lowered.refused.is_empty() {
-        let mut modules = ptx::split(&session.emit_ptx(module)?);
+        let mut modules = ptx::split(&session.emit_assembly(module)?);
         for kernel in kernels {
             let ptx = modules
                 .remove(&kernel.entry)

@@ -1,4 +1,5 @@
-//! The device pass: compiles the calling crate's kernels to PTX, and embeds it.
+//! The device pass: compiles the calling crate's kernels to PTX, and some for the CPU's vectors, and
+//! embeds them.
 //!
 //! Each parallel loop expands to a call of `device_code!`. The first that rustc reaches runs the
 //! pass for the whole crate, and each reports the errors of its own loop.
@@ -10,6 +11,7 @@ mod fast_math;
 mod kernel;
 mod link;
 mod llvm;
+mod lockstep;
 mod lower;
 mod math;
 mod messages;
@@ -69,7 +71,7 @@ fn for_crate(refusals: &mut BTreeMap<String, String>) -> TokenStream {
             };
         };
     }
-    let Lowered { kernels, refused } = match run() {
+    let Lowered { kernels, refused, lockstep } = match run() {
         Ok(lowered) => lowered,
         Err(NoCode::Unavailable(reason)) => return embed(quote!(Err(#reason))),
         Err(NoCode::ReplayFailed(complaint)) => {
@@ -85,9 +87,19 @@ fn for_crate(refusals: &mut BTreeMap<String, String>) -> TokenStream {
         }
     };
     let Some((Kernel { location, .. }, reason)) = refused.first() else {
-        let kernels =
-            kernels.iter().map(|(kernel, ptx, point)| kernel_code(kernel, ptx, point.as_deref()));
-        return embed(quote!(Ok(&[#(#kernels),*])));
+        let kernels = kernels.iter().map(|(kernel, ptx, point)| {
+            kernel_code(kernel, ptx, point.as_deref(), lockstep.forms.get(&kernel.key))
+        });
+        let code = embed(quote!(Ok(&[#(#kernels),*])));
+        let assembly = Some(&lockstep.assembly).filter(|it| !it.is_empty()).into_iter();
+        return quote! {
+            #code
+            #(const _: () = {
+                mod lockstep {
+                    ::core::arch::global_asm!(#assembly, options(att_syntax, raw));
+                }
+            };)*
+        };
     };
     // A loop of another crate has no `device_code!` here to report it.
     let code = fail_last(&format!(
@@ -106,7 +118,7 @@ fn run() -> Result<Lowered, NoCode> {
     let linker = Linker::new(&session, &invocation, units).map_err(NoCode::Broken)?;
     let linker = linker
         .ok_or_else(|| NoCode::Unavailable("its target is not 64-bit and little-endian".into()))?;
-    lower::lower(&session, linker).map_err(NoCode::Broken)
+    lower::lower(&invocation, linker).map_err(NoCode::Broken)
 }
 
 /// Only the linker leads to the code, so no kernel can differ between the two compiles by seeing it.
@@ -129,16 +141,26 @@ fn kernel_code(
     }: &Kernel,
     ptx: &str,
     point: Option<&str>,
+    lockstep: Option<&lockstep::Form>,
 ) -> TokenStream {
     let [parameter_size, seed_offset] = [parameter_size, seed_offset].map(|&size| size as usize);
     let point = point.map_or(quote!(None), |point| quote!(Some(#point)));
+    let lockstep = lockstep.map_or(quote!(None), |lockstep::Form { symbol, lanes }| {
+        quote!({
+            unsafe extern "C" {
+                #[link_name = #symbol]
+                fn row(_: *const u8, _: *mut u8, _: i64, _: i64, _: i64, _: i64) -> i64;
+            }
+            Some(::jacc::__private::Lockstep { lanes: #lanes, row })
+        })
+    });
     let failures = failures.iter().map(|Failure { id, message, location, analysed }| {
         quote!(Failure { id: #id, message: &[#(#message),*], location: #location, analysed: #analysed })
     });
     quote!(KernelCode {
         key: #key, entry: #entry, ptx: #ptx, parameter_size: #parameter_size, portable: #portable,
         instructions: #instructions, loops: #loops, failures: &[#(#failures),*],
-        point: #point, seed_offset: #seed_offset,
+        point: #point, seed_offset: #seed_offset, lockstep: #lockstep,
     })
 }
 

@@ -7,7 +7,7 @@ use super::llvm::{Module, Opcode, Session, Value};
 use super::messages::{self, Piece};
 
 /// The skeleton's function that records a failure, from its id and [`VALUES`] words.
-const RECORD: &str = "jacc.fail";
+pub const RECORD: &str = "jacc.fail";
 /// As in `jacc_rt`'s `FailureRecord`.
 pub const VALUES: usize = 7;
 pub const OUT_OF_BOUNDS: &str = "jacc_kernels::marker::out_of_bounds";

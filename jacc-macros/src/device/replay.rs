@@ -1,5 +1,6 @@
 //! Compiles the calling crate a second time, to unoptimised bitcode, with rustc's own command line.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -122,6 +123,20 @@ impl Invocation {
             .filter(|(name, _)| name == wanted)
             .last()
             .map(|(_, value)| value)
+    }
+
+    pub fn optimises_for_speed(&self) -> bool {
+        matches!(self.codegen_option("opt-level"), Some("2" | "3"))
+    }
+
+    /// A word that differs between any two crates of one program, and not between two builds of one.
+    pub fn fingerprint(&self) -> String {
+        let sources = self.arguments.iter().filter(|(argument, _)| argument.ends_with(".rs"));
+        let sources =
+            sources.filter_map(|(path, _)| Path::new(path).file_stem()).collect::<Vec<_>>();
+        let identity =
+            (sources, self.values("--crate-name").last(), self.codegen_option("metadata"));
+        format!("{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(identity))
     }
 
     /// The replay's arguments, but for where its output goes.

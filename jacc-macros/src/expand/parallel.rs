@@ -90,6 +90,8 @@ impl Code<'_> {
             (analysed.batch(), analysed.backward_levels(), self.is_tentative());
         let ordered = (0..analysed.facts.arrays.len())
             .any(|array| matches!(analysed.role(array), Role::Private | Role::Scanned));
+        let lockstep =
+            (0..analysed.facts.arrays.len()).all(|array| analysed.role(array) == Role::Divided);
         let has_parts = !analysed.parts.is_empty();
         // It lets `forbid(unsafe_code)` see the user's promise.
         let promise = self.clauses.independent.map(|span| quote_spanned!(span=> unsafe {}));
@@ -104,6 +106,7 @@ impl Code<'_> {
                 const BATCH: u32 = #batch;
                 const BACKWARDS: u32 = #backwards;
                 const ORDERED: bool = #ordered;
+                const LOCKSTEP: bool = #lockstep;
                 const TENTATIVE: bool = #tentative;
                 const WINDOWS: &[(usize, usize)] = #windows;
                 const PARTS: bool = #has_parts;

@@ -8,6 +8,7 @@ mod footprint;
 mod form;
 mod independence;
 mod layout;
+mod locality;
 mod patch;
 mod private;
 mod resolved;
@@ -22,6 +23,7 @@ use evaluate::Evaluator;
 pub use footprint::Footprint;
 use form::{LIMIT, Region};
 pub use layout::{Axis, Layout, MAX_ROWS};
+pub use locality::Reuse;
 pub use patch::Patch;
 pub use resolved::Resolved;
 use shape::{Access, Effect, Leaf, LoopShape, Requirement, Role};
@@ -72,6 +74,7 @@ pub struct Nest {
     pub ordered: bool,
     /// The access that work is laid out by.
     pub anchor: Option<Anchor>,
+    pub reuse: Option<Reuse>,
     region: Region,
     iterations: i64,
 }
@@ -128,6 +131,7 @@ impl Instance {
         };
         let anchor = anchor(true).or_else(|| anchor(false));
         Ok(Nest {
+            reuse: locality::reuse(&uses, space.len()),
             iterations: Extent::volume(&space),
             space,
             independent_levels,
@@ -229,6 +233,7 @@ impl Nest {
             divisible: true,
             ordered: false,
             anchor,
+            reuse: None,
             region: Region::POINT,
         }
     }

@@ -199,6 +199,7 @@ impl<'a> Tiling<'a> {
             contended: self.effort.threads > 1 && copies.count == 1 && !copies.exclusive,
             summing,
             unordered: nest.independent_levels == space.len(),
+            in_bounds: nest.in_bounds,
         };
         // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
         unsafe {

@@ -4,6 +4,7 @@ mod blocking;
 pub mod cpu;
 pub mod crew;
 pub mod cuda;
+pub mod lockstep;
 mod pace;
 mod pigeonholes;
 pub mod sim;

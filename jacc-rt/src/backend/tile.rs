@@ -5,11 +5,21 @@ use std::mem::MaybeUninit;
 use jacc_kernels::reduction::{LANES, Partial};
 use jacc_kernels::{Body, Extent, Kernel, Point, RawView, Site, Views, Worker};
 
+/// Whether the processor has AVX2 and FMA.
+#[inline]
+pub fn has_wide_vectors() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
+        _ => false,
+    }
+}
+
 /// Runs the iterations, in order where that matters, and returns their results.
 ///
 /// # Safety
 ///
 /// `views` must be as [`Views::new`] requires.
+#[inline(never)]
 pub unsafe fn run<
     S: Site,
     F: Body<R, DEPTH>,
@@ -24,7 +34,7 @@ pub unsafe fn run<
 ) -> R {
     // LLVM never fuses a multiply with an add unasked, so both versions give the same bits.
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+    if has_wide_vectors() {
         #[target_feature(enable = "avx2,fma")]
         unsafe fn wide<
             S: Site,
@@ -121,7 +131,7 @@ fn in_order<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VI
 
 /// Steps to the next row, if there is one.
 #[inline(always)]
-fn advance(outer: &mut [i64], space: &[Extent]) -> bool {
+pub fn advance(outer: &mut [i64], space: &[Extent]) -> bool {
     for (coordinate, extent) in outer.iter_mut().zip(space).rev() {
         *coordinate += 1;
         if *coordinate < extent.end {

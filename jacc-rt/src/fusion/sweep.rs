@@ -207,7 +207,7 @@ impl<'a> Sweep<'a> {
         views.clear();
         views.extend(stage.views.iter().zip(&member.fields).map(view));
         let (worker, mut results) =
-            (Worker { unordered: true, ..Worker::default() }, Results::UNSET);
+            (Worker { unordered: true, in_bounds: true, ..Worker::default() }, Results::UNSET);
         // SAFETY: the caller vouches for the order, and the rings hold the rows back to the greatest lag.
         unsafe {
             host::run_member(member, kernel, once(first).chain(own), views, worker, &mut results)

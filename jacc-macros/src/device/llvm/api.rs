@@ -49,6 +49,7 @@ functions! {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    LLVMGetTarget(Module) -> Text;
     LLVMGetTargetFromTriple(Text, *mut Option<Target>, *mut Text) -> Bool;
     LLVMCreateTargetMachine(Target, Text, Text, Text, u32, u32, u32) -> TargetMachine;
     LLVMCreateTargetDataLayout(TargetMachine) -> Opaque;
@@ -71,6 +72,7 @@ functions! {
     LLVMGetBitcodeModuleInContext2(Context, Buffer, *mut Option<Module>) -> Bool;
     LLVMParseIRInContext(Context, Buffer, *mut Option<Module>, *mut Text) -> Bool;
 
+    LLVMCloneModule(Module) -> Module;
     LLVMDisposeModule(Module);
     LLVMLinkModules2(Module, Module) -> Bool;
     LLVMVerifyModule(Module, u32, *mut Text) -> Bool;
@@ -93,6 +95,7 @@ functions! {
     LLVMTypeOf(Value) -> Type;
     LLVMGetTypeKind(Type) -> u32;
     LLVMGetIntTypeWidth(Type) -> u32;
+    LLVMGetPointerAddressSpace(Type) -> u32;
     LLVMGetElementType(Type) -> Type;
     LLVMIntTypeInContext(Context, u32) -> Type;
     LLVMVoidTypeInContext(Context) -> Type;
@@ -102,6 +105,7 @@ functions! {
     LLVMIsConstantString(Value) -> Bool;
     LLVMGetAsString(Value, *mut usize) -> Text;
 
+    LLVMPrintValueToString(Value) -> Text;
     LLVMGetValueName2(Value, *mut usize) -> Text;
     LLVMSetValueName2(Value, *const u8, usize);
     LLVMIsAConstant(Value) -> Option<Value>;
@@ -133,6 +137,7 @@ functions! {
     LLVMDeleteFunction(Value);
     LLVMAliasGetAliasee(Value) -> Value;
 
+    LLVMCountParams(Value) -> u32;
     LLVMGetParam(Value, u32) -> Value;
     LLVMSetPersonalityFn(Value, Option<Value>);
     LLVMGetEnumAttributeKindForName(*const u8, usize) -> u32;
@@ -152,12 +157,24 @@ functions! {
     LLVMGetPreviousInstruction(Value) -> Option<Value>;
     LLVMGetInstructionOpcode(Value) -> u32;
     LLVMGetConstOpcode(Value) -> u32;
+    LLVMGetCondition(Value) -> Value;
+    LLVMGetICmpPredicate(Value) -> u32;
+    LLVMGetFCmpPredicate(Value) -> u32;
+    LLVMCountIncoming(Value) -> u32;
+    LLVMGetIncomingBlock(Value, u32) -> Block;
+    LLVMGetAlignment(Value) -> u32;
+    LLVMGetVolatile(Value) -> Bool;
+    LLVMGetIsDisjoint(Value) -> Bool;
+    LLVMCanValueUseFastMathFlags(Value) -> Bool;
+    LLVMGetFastMathFlags(Value) -> u32;
     LLVMGetCalledValue(Value) -> Value;
     LLVMGetAllocatedType(Value) -> Type;
     LLVMGetGEPSourceElementType(Value) -> Type;
     LLVMInstructionEraseFromParent(Value);
     LLVMGetMDKindIDInContext(Context, *const u8, u32) -> u32;
     LLVMMDNodeInContext(Context, *const Value, u32) -> Value;
+    LLVMMDStringInContext(Context, *const u8, u32) -> Value;
+    LLVMGetMetadata(Value, u32) -> Option<Value>;
     LLVMSetFastMathFlags(Value, u32);
     LLVMGetOrdering(Value) -> u32;
     LLVMGetSyncScopeID(Context, *const u8, usize) -> u32;

@@ -15,33 +15,49 @@ macro_rules! llvm {
 }
 
 mod api;
+mod instruction;
 mod value;
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_void};
 use std::iter::successors;
 use std::ptr::{null, null_mut};
+use std::rc::Rc;
 
 use api::{API, Buffer, Builder, Context, Opaque, TargetMachine, Text};
-pub use api::{Module, Type, Value};
+pub use api::{Block, Module, Type, Value};
 pub use value::{Linkage, Opcode, TypeKind};
 
-const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
+/// What code is generated for.
+struct Target {
+    triple: &'static CStr,
+    processor: &'static CStr,
+    features: &'static CStr,
+}
+
 /// The driver assembles this for any later GPU too. PTX 7.1 is the first that can express every
 /// constant that holds a pointer, and needs the driver of CUDA 11.1.
-const ARCHITECTURE: &CStr = c"sm_70";
-const FEATURES: &CStr = c"+ptx71";
+const GPU: Target =
+    Target { triple: c"nvptx64-nvidia-cuda", processor: c"sm_70", features: c"+ptx71" };
+/// The runtime checks for these features.
+const HOST: Target =
+    Target { triple: c"x86_64-unknown-linux-gnu", processor: c"x86-64", features: c"+avx2,+fma" };
 
 thread_local! {
     static DIAGNOSTICS: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// An LLVM context, set up for NVPTX.
+/// An LLVM context, and a target.
 pub struct Session {
     context: Context,
+    triple: &'static CStr,
     machine: TargetMachine,
     builder: Builder,
+    owner: Rc<Owner>,
 }
+
+/// Disposes of a context that sessions share.
+struct Owner(Context);
 
 fn c_string(text: &str) -> CString {
     CString::new(text).expect("no name has a NUL")
@@ -89,29 +105,43 @@ extern "C" fn note_diagnostic(diagnostic: Opaque, _: *mut c_void) {
 }
 
 impl Session {
-    /// Fails, with the reason, where rustc's LLVM is out of reach or lacks NVPTX.
+    /// One for GPUs. Fails, with the reason, where rustc's LLVM is out of reach or lacks NVPTX.
     pub fn new() -> Result<Self, String> {
-        const AGGRESSIVE: u32 = 3;
         API.as_ref()?;
         llvm!(LLVMInitializeNVPTXTargetInfo());
         llvm!(LLVMInitializeNVPTXTarget());
         llvm!(LLVMInitializeNVPTXTargetMC());
         llvm!(LLVMInitializeNVPTXAsmPrinter());
-        let (mut target, mut message) = (None, null());
-        llvm!(LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message));
+        let context = llvm!(LLVMContextCreate());
+        llvm!(LLVMContextSetDiagnosticHandler(context, note_diagnostic, null_mut()));
+        Session::with(&GPU, Rc::new(Owner(context)))
+    }
+
+    /// One for x86-64 that can work on this one's modules. rustc must be compiling for that too.
+    pub fn for_host(&self) -> Result<Self, String> {
+        Session::with(&HOST, self.owner.clone())
+    }
+
+    fn with(
+        Target { triple, processor, features }: &Target,
+        owner: Rc<Owner>,
+    ) -> Result<Self, String> {
+        const AGGRESSIVE: u32 = 3;
+        const POSITION_INDEPENDENT: u32 = 2;
+        let (mut target, mut message, context) = (None, null(), owner.0);
+        llvm!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message));
         let target = target.ok_or_else(|| owned(message))?;
         let machine = llvm!(LLVMCreateTargetMachine(
             target,
-            TRIPLE.as_ptr(),
-            ARCHITECTURE.as_ptr(),
-            FEATURES.as_ptr(),
+            triple.as_ptr(),
+            processor.as_ptr(),
+            features.as_ptr(),
             AGGRESSIVE,
-            0,
+            POSITION_INDEPENDENT,
             0
         ));
-        let context = llvm!(LLVMContextCreate());
-        llvm!(LLVMContextSetDiagnosticHandler(context, note_diagnostic, null_mut()));
-        Ok(Session { context, machine, builder: llvm!(LLVMCreateBuilderInContext(context)) })
+        let builder = llvm!(LLVMCreateBuilderInContext(context));
+        Ok(Session { context, triple, machine, builder, owner })
     }
 
     /// Reads bitcode lazily: a function's body is parsed only if linking needs it.
@@ -121,7 +151,7 @@ impl Session {
         Ok(module.expect("reading succeeded"))
     }
 
-    /// Parses LLVM's text form into a module for NVPTX.
+    /// Parses LLVM's text form into a module for the target.
     pub fn parse(&self, text: &str) -> Result<Module, String> {
         let (mut module, mut message, text) = (None, null(), buffer(text.as_bytes()));
         check(llvm!(LLVMParseIRInContext(self.context, text, &mut module, &mut message)), message)?;
@@ -132,7 +162,7 @@ impl Session {
 
     pub fn retarget(&self, module: Module) {
         let layout = llvm!(LLVMCreateTargetDataLayout(self.machine));
-        llvm!(LLVMSetTarget(module, TRIPLE.as_ptr()));
+        llvm!(LLVMSetTarget(module, self.triple.as_ptr()));
         llvm!(LLVMSetModuleDataLayout(module, layout));
         llvm!(LLVMSetModuleInlineAsm2(module, c"".as_ptr(), 0));
     }
@@ -149,7 +179,7 @@ impl Session {
         )
     }
 
-    pub fn emit_ptx(&self, module: Module) -> Result<String, String> {
+    pub fn emit_assembly(&self, module: Module) -> Result<String, String> {
         const RETURN_STATUS: u32 = 2;
         const ASSEMBLY: u32 = 0;
         let (mut text, mut message) = (None, null());
@@ -189,10 +219,34 @@ impl Session {
 
     /// Promises that nothing writes the loaded memory while the kernel runs.
     pub fn mark_invariant(&self, load: Value) {
-        let name = "invariant.load";
-        let kind = llvm!(LLVMGetMDKindIDInContext(self.context, name.as_ptr(), name.len() as u32));
-        let empty = llvm!(LLVMMDNodeInContext(self.context, null(), 0));
+        let (kind, empty) = (self.metadata_kind("invariant.load"), self.metadata(&[]));
         llvm!(LLVMSetMetadata(load, kind, empty));
+    }
+
+    pub fn is_invariant(&self, load: Value) -> bool {
+        let kind = self.metadata_kind("invariant.load");
+        llvm!(LLVMGetMetadata(load, kind)).is_some()
+    }
+
+    /// Promises that none of these stores writes what one of these loads reads.
+    pub fn mark_apart(&self, loads: &[Value], stores: &[Value]) {
+        let named = |name: &str, within: &[Value]| {
+            let name = llvm!(LLVMMDStringInContext(self.context, name.as_ptr(), name.len() as u32));
+            self.metadata(&[&[name], within].concat())
+        };
+        let scopes = self.metadata(&[named("jacc.unwritten", &[named("jacc", &[])])]);
+        for (accesses, kind) in [(loads, "alias.scope"), (stores, "noalias")] {
+            let kind = self.metadata_kind(kind);
+            accesses.iter().for_each(|&access| llvm!(LLVMSetMetadata(access, kind, scopes)));
+        }
+    }
+
+    fn metadata(&self, parts: &[Value]) -> Value {
+        llvm!(LLVMMDNodeInContext(self.context, parts.as_ptr(), parts.len() as u32))
+    }
+
+    fn metadata_kind(&self, name: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.context, name.as_ptr(), name.len() as u32))
     }
 
     /// Makes an atomic instruction atomic among the threads of one GPU, and not the whole system's.
@@ -203,9 +257,9 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for Owner {
     fn drop(&mut self) {
-        llvm!(LLVMContextDispose(self.context));
+        llvm!(LLVMContextDispose(self.0));
     }
 }
 
@@ -295,6 +349,14 @@ impl Module {
     /// Takes from `other` what is external in it, and what this module needs of the rest.
     pub fn absorb(self, other: Module) -> Result<(), String> {
         check(llvm!(LLVMLinkModules2(self, other)), null())
+    }
+
+    pub fn copy(self) -> Module {
+        llvm!(LLVMCloneModule(self))
+    }
+
+    pub fn triple(self) -> String {
+        owned(llvm!(LLVMGetTarget(self)))
     }
 
     pub fn dispose(self) {

@@ -3,10 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 
-use super::{Type, Value, bytes};
+use super::{Block, Type, Value, bytes};
 
 /// The attribute index that means the function itself.
 pub(super) const OF_FUNCTION: u32 = u32::MAX;
+
+/// One of the fast-math flags.
+pub(super) const NO_SIGNED_ZEROS: u32 = 1 << 3;
 
 pub(super) fn attribute_kind(name: &str) -> u32 {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.len()))
@@ -42,6 +45,8 @@ pub enum Linkage {
     /// Linked only if something needs it.
     OnDemand = 3,
     Internal = 8,
+    /// Its name is not even in the object file.
+    Private = 9,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -190,8 +195,7 @@ impl Value {
 
     /// Whether other modules cannot refer to it.
     pub fn is_local(self) -> bool {
-        const PRIVATE: u32 = 9;
-        [Linkage::Internal as u32, PRIVATE].contains(&llvm!(LLVMGetLinkage(self)))
+        [Linkage::Internal as u32, Linkage::Private as u32].contains(&llvm!(LLVMGetLinkage(self)))
     }
 
     pub fn set_linkage(self, linkage: Linkage) {
@@ -243,21 +247,12 @@ impl Value {
     }
 
     pub fn instructions(self) -> Vec<Value> {
-        let blocks = successors(llvm!(LLVMGetFirstBasicBlock(self)), |&block| {
-            llvm!(LLVMGetNextBasicBlock(block))
-        });
-        blocks
-            .flat_map(|block| successors(llvm!(LLVMGetFirstInstruction(block)), |this| this.next()))
-            .collect()
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
     }
 
     /// How many loops a function has: the blocks that a walk comes back to while it is within them.
     pub fn loop_count(self) -> usize {
-        let after = |block| {
-            let last = llvm!(LLVMGetBasicBlockTerminator(block)).expect("each block has an end");
-            (0..llvm!(LLVMGetNumSuccessors(last)))
-                .map(move |number| llvm!(LLVMGetSuccessor(last, number)))
-        };
+        let after = |block: Block| block.successors().into_iter();
         let (mut is_open, mut headers) = (HashMap::new(), HashSet::new());
         let entry = llvm!(LLVMGetFirstBasicBlock(self));
         let mut path = Vec::from_iter(entry.map(|entry| (entry, after(entry))));
@@ -330,7 +325,6 @@ impl Value {
     /// out NaN and infinity, these never make a result poison.
     pub fn allow_algebra(self) {
         const REASSOCIATE: u32 = 1 << 0;
-        const NO_SIGNED_ZEROS: u32 = 1 << 3;
         const RECIPROCAL: u32 = 1 << 4;
         const CONTRACT: u32 = 1 << 5;
         llvm!(LLVMSetFastMathFlags(self, REASSOCIATE | NO_SIGNED_ZEROS | RECIPROCAL | CONTRACT));
@@ -350,8 +344,7 @@ impl Value {
         let (Some(Opcode::Offset), &[base, offset]) = (self.opcode(), &self.operands()[..]) else {
             return None;
         };
-        (llvm!(LLVMGetGEPSourceElementType(self)).kind() == TypeKind::Integer(8))
-            .then_some((base, offset.as_integer()?))
+        (self.indexed_type().kind() == TypeKind::Integer(8)).then_some((base, offset.as_integer()?))
     }
 
     pub fn erase(self) {
