@@ -18,6 +18,8 @@ use crate::backend::{DeviceError, Devices};
 use crate::machine::Machine;
 use crate::model::Timeline;
 use crate::plan::{Buffer, Coherence, Command, plan_download};
+use crate::recent::Recent;
+use crate::recycled::List;
 use crate::report::Counters;
 use crate::sets::{Frame, IndexSet, Span};
 
@@ -78,6 +80,7 @@ pub struct Engine {
     packs: HashMap<u64, bool>,
     /// By fingerprint, the seconds that fused kernels would have saved so far.
     credits: HashMap<u64, f64>,
+    trades: Recent<exchange::KnownTrade>,
     /// That of simulated devices.
     timeline: Option<Timeline>,
     pub meter: Meter,
@@ -100,6 +103,7 @@ impl Engine {
             residents: HashMap::default(),
             packs: HashMap::default(),
             credits: HashMap::default(),
+            trades: Recent::new(),
             meter: Meter::default(),
             blocks_pay: true,
             timeline,
@@ -152,7 +156,7 @@ impl Engine {
         }
     }
 
-    pub fn states(&self, arrays: &[ArrayId]) -> Vec<Arc<Coherence>> {
+    pub fn states(&self, arrays: &[ArrayId]) -> List<Arc<Coherence>> {
         arrays.iter().map(|id| self.residents[id].coherence.clone()).collect()
     }
 

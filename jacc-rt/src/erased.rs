@@ -1,11 +1,13 @@
 //! A kernel without its types, so that the runtime is compiled once and not once per loop.
 
+use std::alloc::Allocator;
 use std::mem::MaybeUninit;
 
 use jacc_kernels::reduction::Partial;
 use jacc_kernels::{Body, Extent, Kernel, Parameters, RawView, Sharing, Site, Worker};
 
 use crate::backend::{lockstep, tile};
+use crate::recycled::{List, Recycler};
 
 /// Room for the results of any loop's reductions.
 #[derive(Clone, Copy)]
@@ -82,7 +84,7 @@ pub trait AnyKernel: Sync {
     /// # Safety
     ///
     /// Its body must follow no reference among them.
-    unsafe fn boxed(&self) -> Box<dyn AnyKernel>;
+    unsafe fn boxed(&self) -> Box<dyn AnyKernel, Recycler>;
 
     /// Runs the iterations in `space` in order, on this thread.
     ///
@@ -126,7 +128,15 @@ pub fn keys(kernel: &dyn AnyKernel) -> impl Iterator<Item = u64> + use<> {
 /// A kernel's key and the bytes of its `Parameters`.
 pub struct Arguments {
     pub key: u64,
-    pub bytes: Vec<MaybeUninit<u8>>,
+    pub bytes: List<MaybeUninit<u8>>,
+}
+
+impl Arguments {
+    /// It is not generic, so that no loop has a copy of it.
+    #[inline(never)]
+    fn new(key: u64, bytes: &[MaybeUninit<u8>]) -> Self {
+        Arguments { key, bytes: bytes.into() }
+    }
 }
 
 impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: usize> AnyKernel
@@ -170,8 +180,9 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         bytes_of(std::slice::from_ref(&self.body))
     }
 
-    unsafe fn boxed(&self) -> Box<dyn AnyKernel> {
-        let copy: Box<dyn AnyKernel + '_> = Box::new(Self::new(self.seed, self.body));
+    unsafe fn boxed(&self) -> Box<dyn AnyKernel, Recycler> {
+        let copy: Box<dyn AnyKernel + '_, _> =
+            Box::new_in(Self::new(self.seed, self.body), Recycler);
         // SAFETY: only the lifetime changes, and the caller vouches that nothing relies on that.
         unsafe { std::mem::transmute(copy) }
     }
@@ -251,8 +262,10 @@ fn arguments<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const V
         sharing,
         kernel: Kernel::<S, F, R, DEPTH, VIEWS>::new(kernel.seed, kernel.body),
     };
-    let bytes = bytes_of(std::slice::from_ref(&parameters)).to_vec();
-    Arguments { key: Kernel::<S, F, R, DEPTH, VIEWS>::key(), bytes }
+    Arguments::new(
+        Kernel::<S, F, R, DEPTH, VIEWS>::key(),
+        bytes_of(std::slice::from_ref(&parameters)),
+    )
 }
 
 pub fn bytes_of<T>(values: &[T]) -> &[MaybeUninit<u8>] {
@@ -261,7 +274,7 @@ pub fn bytes_of<T>(values: &[T]) -> &[MaybeUninit<u8>] {
 }
 
 /// Appends bytes so that they can be compared. Padding gives whatever the memory holds.
-pub fn append_frozen(to: &mut Vec<u8>, bytes: &[MaybeUninit<u8>]) {
+pub fn append_frozen(to: &mut Vec<u8, impl Allocator>, bytes: &[MaybeUninit<u8>]) {
     // To the compiler, unknown foreign code fills the bytes, and so initialises them.
     let copy = std::hint::black_box(libc::memcpy as unsafe extern "C" fn(_, _, _) -> _);
     let start = to.len();

@@ -30,6 +30,8 @@ mod optimise;
 mod packing;
 mod plan;
 mod ptx;
+mod recent;
+mod recycled;
 mod repeats;
 mod report;
 mod runtime;

@@ -68,10 +68,8 @@ impl Timeline {
                 start(RATES.launch) + RATES.launch.max(*bytes as f64 / bandwidth)
             }
             Command::Copy { from, to, part, .. } => {
-                let (calls, bytes) = (
-                    part.sliced().0.rows().count(),
-                    part.count() as f64 * word_size(from.array()) as f64,
-                );
+                let (calls, bytes) =
+                    (part.sliced().0.count(), part.count() as f64 * word_size(from.array()) as f64);
                 match from.device().zip(to.device()) {
                     None => {
                         self.host = start(0.0) + RATES.host.seconds(calls, bytes);

@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::data::Operand;
 use crate::erased::{AnyKernel, append_frozen};
+use crate::recycled::List;
 
 /// What a loop that reads no array that it writes has last been launched with.
 #[derive(Default)]
@@ -23,9 +24,9 @@ impl LastRun {
     pub fn is_repeated_by(&self, kernel: &dyn AnyKernel, operands: &[Operand]) -> bool {
         let last = self.lock();
         let has_the_captures = || {
-            let mut captures = Vec::new();
+            let mut captures = List::default();
             append_frozen(&mut captures, kernel.captures());
-            captures == last.captures
+            *captures == last.captures
         };
         versions(operands).eq(last.versions.iter().copied().map(Some))
             && last.kernel == Some(kernel.key())

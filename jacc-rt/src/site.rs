@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use crate::adapt::{Experience, Habit};
 use crate::analysis::shape::{Leaf, LoopShape};
@@ -14,10 +14,8 @@ use crate::backlog::Patience;
 use crate::data::Operand;
 use crate::inspect::Inspections;
 use crate::plan::{Binding, Coherence, Plan};
+use crate::recent::Recent;
 use crate::repeats::LastRun;
-
-/// Enough for a loop that serves many arrays of different sizes, and bounded for one that never repeats.
-const REMEMBERED: usize = 48;
 
 /// A thread keeps the latest analyses of about so many loops.
 const AT_HAND: usize = 64;
@@ -213,31 +211,5 @@ impl Plans {
                 entry.plan.clone()
             },
         )
-    }
-}
-
-/// A few values, the most recently used first.
-struct Recent<T>(Mutex<Vec<T>>);
-
-impl<T> Recent<T> {
-    const fn new() -> Self {
-        Recent(Mutex::new(Vec::new()))
-    }
-
-    #[inline(never)]
-    fn find_or_insert<R>(
-        &self,
-        is_it: impl Fn(&T) -> bool,
-        make: impl FnOnce() -> T,
-        then: impl FnOnce(&mut T) -> R,
-    ) -> R {
-        let mut values = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let position = values.iter().position(is_it).unwrap_or_else(|| {
-            values.truncate(REMEMBERED - 1);
-            values.push(make());
-            values.len() - 1
-        });
-        values[..=position].rotate_right(1);
-        then(&mut values[0])
     }
 }

@@ -24,6 +24,7 @@ use crate::hints::Hints;
 use crate::machine::Specification;
 use crate::packing::Packed;
 use crate::plan::{Command, Lane, Launch, Queue};
+use crate::recycled::List;
 
 #[derive(Debug)]
 pub enum DeviceError {
@@ -244,7 +245,7 @@ pub trait Devices: Send {
     }
 
     /// The order in which to issue the commands.
-    fn schedule<'a>(&mut self, commands: &'a [Command]) -> Vec<&'a Command> {
+    fn schedule<'a>(&mut self, commands: &'a [Command]) -> List<&'a Command> {
         commands.iter().collect()
     }
 
@@ -302,5 +303,5 @@ pub trait Devices: Send {
         device: usize,
         job: &Job,
         tasks: usize,
-    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError>;
+    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError>;
 }

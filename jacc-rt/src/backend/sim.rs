@@ -14,6 +14,7 @@ use crate::machine::Specification;
 use crate::memory::Memory;
 use crate::packing::Packed;
 use crate::plan::{Command, Lane, Launch, Queue};
+use crate::recycled::List;
 
 /// A NaN as a float, and far out of range as an index.
 const POISON: u8 = 0xFF;
@@ -58,7 +59,7 @@ impl Devices for Simulator {
         2..=128
     }
 
-    fn schedule<'a>(&mut self, commands: &'a [Command]) -> Vec<&'a Command> {
+    fn schedule<'a>(&mut self, commands: &'a [Command]) -> List<&'a Command> {
         let count = 2 * self.devices.len();
         // Each command, with how many signals the queue that it waits for must have given by then.
         let mut queues = vec![VecDeque::new(); count];
@@ -180,7 +181,7 @@ impl Devices for Simulator {
         device: usize,
         _: &Job,
         _: usize,
-    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
         let outcomes = &mut self.devices[device].outcomes;
         outcomes.sort_by_key(|(slot, _)| *slot);
         Ok(outcomes.drain(..).map(|(_, outcome)| outcome).collect())

@@ -8,6 +8,7 @@ use crate::backend::{DeviceError, Job, Outcome};
 use crate::engine::{Engine, Meter};
 use crate::erased::{AnyKernel, Results};
 use crate::optimise::{Fate, Schedule, Single, Step};
+use crate::recycled::List;
 use crate::report::{Note, Rule};
 use crate::runtime::{Runtime, runtime};
 
@@ -41,7 +42,7 @@ pub struct Drain<'a> {
     pub homes: &'a mut Homes,
     pub results: Option<Results>,
     /// The loops that have run without storing anything.
-    pub spare: Vec<usize>,
+    pub spare: List<usize>,
     pub complaint: Option<String>,
 }
 
@@ -53,7 +54,7 @@ impl Loops {
         self.steps.clear();
         let Scheduled { schedule, arrays, is_known, is_optimised } =
             self.schedules.find(&waiting, due, fate, runtime.setting);
-        let (homes, spare) = (&mut self.homes, schedule.spare.clone());
+        let (homes, spare) = (&mut self.homes, schedule.spare[..].into());
         let mut drain = Drain {
             runtime,
             waiting: &waiting,
@@ -161,7 +162,7 @@ impl<'a> Drain<'a> {
         self.first(step).traits.placement != Placement::Cpu
     }
 
-    pub fn kernels(&self, members: &[Single]) -> Vec<&'a dyn AnyKernel> {
+    pub fn kernels(&self, members: &[Single]) -> List<&'a dyn AnyKernel> {
         members.iter().map(|it| &*self.waiting[it.number].kernel).collect()
     }
 }

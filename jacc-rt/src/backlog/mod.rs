@@ -25,6 +25,7 @@ pub use waiting::{Held, Tag, Waiting};
 
 use crate::erased::Results;
 use crate::optimise::Fate;
+use crate::recycled::List;
 use crate::sets::IndexSet;
 
 /// A time loop runs once it has this many loops and a multiple of [`STEPS`] steps, which passes of
@@ -45,7 +46,7 @@ pub struct Backlog {
 #[derive(Default)]
 struct Loops {
     /// The spare ones come first.
-    waiting: Vec<Waiting>,
+    waiting: List<Waiting>,
     spares: usize,
     /// Where each step starts: the positions of the loops from the same place in the source as the first.
     steps: Vec<usize>,

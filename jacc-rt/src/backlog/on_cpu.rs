@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use jacc_kernels::RawView;
-use smallvec::SmallVec;
 
 use super::Held;
 use super::drain::Drain;
@@ -14,6 +13,7 @@ use crate::fusion::sweep::Sweep;
 use crate::fusion::{Fused, Manner};
 use crate::memory::NOWHERE;
 use crate::optimise::{Exchange, Fusion, Single, Step};
+use crate::recycled::List;
 use crate::report::{Note, Rule};
 
 impl<'a> Drain<'a> {
@@ -52,7 +52,7 @@ impl<'a> Drain<'a> {
                 let view = |&array: &usize| {
                     it.operands[array].as_ref().map_or(NOWHERE, |it| self.view(it))
                 };
-                let views: SmallVec<_, 16> = it.summary.views.iter().map(view).collect();
+                let views: List<_> = it.summary.views.iter().map(view).collect();
                 let memory = |array: usize| it.operands[array].as_ref().map(|it| it.host);
                 let eager = self.runtime.setting.eager;
                 let mut run = |job: &Job| self.run_tiles(job, &views, &it.site.pace);
@@ -78,7 +78,7 @@ impl<'a> Drain<'a> {
             }
             Step::Fused(fusion) => {
                 let kernels = self.kernels(&fusion.members);
-                let views: Vec<_> =
+                let views: List<_> =
                     fusion.views.iter().map(|it| self.view(self.arrays[it.array])).collect();
                 let fused = self.fused(fusion, &kernels);
                 match fusion.recipe.manner {
@@ -121,7 +121,7 @@ impl<'a> Drain<'a> {
             fusion.members[member].exchange.as_ref().filter(is_in_a_circle)
         };
         for circle in &fusion.circles {
-            let arrays: Vec<_> = circle.arrays.iter().map(|&it| self.arrays[it]).collect();
+            let arrays: List<_> = circle.arrays.iter().map(|&it| self.arrays[it]).collect();
             // SAFETY: only arrays of one size that loops write are exchanged.
             unsafe { self.homes.open(&arrays, &circle.words) };
         }

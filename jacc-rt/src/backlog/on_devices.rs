@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::drain::Drain;
 use super::{Held, Waiting};
 use crate::backend::{DeviceError, Job};
@@ -12,6 +10,7 @@ use crate::erased::{AnyKernel, Results};
 use crate::fusion::{Fused, Manner};
 use crate::optimise::{Fusion, LARGE_BYTES, Single, Step};
 use crate::plan::{Coherence, Plan};
+use crate::recycled::List;
 use crate::report::{Note, Rule};
 
 /// About how long the driver takes to compile a member's share of a kernel, in seconds.
@@ -92,7 +91,7 @@ impl<'a> Drain<'a> {
         if let Err(reason) = engine.prepare(fused)? {
             return Ok(Err(reason));
         }
-        let mut lent = Vec::new();
+        let mut lent = List::default();
         for view in &fusion.views {
             let held = self.arrays[view.array];
             let id = if view.is_shadow { engine.shadow(held.tag.id) } else { held.tag.id };
@@ -185,7 +184,7 @@ impl<'a> Drain<'a> {
         if !self.runtime.counters.takes_notes() {
             return;
         }
-        let locals: Vec<_> = fusion.locals().map(|array| self.arrays[array].tag.id).collect();
+        let locals: List<_> = fusion.locals().map(|array| self.arrays[array].tag.id).collect();
         for Single { number, .. } in &fusion.members {
             self.note(*number, Note::Fired(fusion.rule()));
             if self.waiting[*number].arrays().any(|it| it.written && locals.contains(&it.tag.id)) {
@@ -196,7 +195,6 @@ impl<'a> Drain<'a> {
 }
 
 fn bind(engine: &mut Engine, it: &Waiting, devices: usize) -> Bound {
-    let lent: SmallVec<_, 8> =
-        it.operands.iter().map(|held| held.as_ref().map(Held::lent)).collect();
+    let lent: List<_> = it.operands.iter().map(|held| held.as_ref().map(Held::lent)).collect();
     engine.bind(&it.job(), &it.analysis.instance, &lent, &[], devices)
 }

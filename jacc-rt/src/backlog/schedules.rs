@@ -8,6 +8,7 @@ use super::{Held, Tag, Waiting};
 use crate::analysis::Summary;
 use crate::engine::ArrayId;
 use crate::optimise::{self, Allowance, Array, Fate, Loop, Program, Schedule, Setting, Traits};
+use crate::recycled::List;
 
 /// More than a program with a fixed time step has, and a bound for one that never repeats.
 const REMEMBERED: usize = 256;
@@ -16,6 +17,8 @@ const REMEMBERED: usize = 256;
 pub struct Schedules {
     known: HashMap<Signature, Known>,
     allowance: Allowance,
+    /// Room for those of the arrays, while they are being found.
+    numbers: HashMap<ArrayId, u32>,
 }
 
 struct Known {
@@ -29,17 +32,17 @@ struct Known {
 #[derive(PartialEq, Eq, Hash)]
 struct Signature {
     /// Each one's summary by address, and its kernel's key.
-    loops: Vec<(usize, u64, Traits)>,
+    loops: List<(usize, u64, Traits)>,
     /// The numbers of all their arrays, one loop after another.
-    operands: Vec<Option<u32>>,
-    arrays: Vec<Array>,
+    operands: List<Option<u32>>,
+    arrays: List<Array>,
     due: usize,
 }
 
 pub struct Scheduled<'a> {
     pub schedule: Arc<Schedule>,
     /// By number.
-    pub arrays: Vec<&'a Held>,
+    pub arrays: List<&'a Held>,
     /// Whether these loops have come before.
     pub is_known: bool,
     pub is_optimised: bool,
@@ -53,7 +56,8 @@ impl Schedules {
         fate: impl Fn(&Tag) -> Option<Fate>,
         setting: Setting,
     ) -> Scheduled<'a> {
-        let (mut arrays, mut numbers) = (Vec::new(), HashMap::<ArrayId, u32>::default());
+        let (mut arrays, numbers) = (List::default(), &mut self.numbers);
+        numbers.clear();
         let mut number = |held: &'a Held| {
             *numbers.entry(held.tag.id).or_insert_with(|| {
                 arrays.push(held);
@@ -93,7 +97,7 @@ impl Schedules {
             instructions: it.instructions,
         };
         let loops = waiting.iter().map(shown).collect();
-        let program = Program { arrays: signature.arrays.clone(), loops, due, setting };
+        let program = Program { arrays: signature.arrays.to_vec(), loops, due, setting };
         let optimised =
             self.allowance.grants(&program).then(|| Arc::new(optimise::optimise(&program)));
         let schedule =

@@ -5,8 +5,6 @@ use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use smallvec::SmallVec;
-
 use super::Need;
 use crate::adapt::Decision;
 use crate::analysis::{Effects, Nest, Summary};
@@ -15,6 +13,7 @@ use crate::engine::{ArrayId, HostArray, Lent};
 use crate::erased::AnyKernel;
 use crate::hints::{Hint, Hints};
 use crate::optimise::Traits;
+use crate::recycled::{List, Recycler};
 use crate::sets::IndexSet;
 use crate::site::{Analysis, LoopSite};
 
@@ -23,11 +22,11 @@ pub struct Waiting {
     pub analysis: Arc<Analysis>,
     pub summary: Arc<Summary>,
     /// The device pass has shown that it follows no reference among its captures, which may dangle.
-    pub kernel: Box<dyn AnyKernel>,
+    pub kernel: Box<dyn AnyKernel, Recycler>,
     pub instructions: usize,
-    pub hints: Vec<Hint>,
+    pub hints: List<Hint>,
     /// By array of the loop, and then its [sink](Self::sink).
-    pub operands: SmallVec<Option<Held>, 4>,
+    pub operands: List<Option<Held>>,
     pub traits: Traits,
     pub decision: Decision,
 }

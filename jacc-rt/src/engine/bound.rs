@@ -4,6 +4,7 @@ use super::{ArrayId, Engine, ViewFacts};
 use crate::analysis::{Instance, Nest};
 use crate::backend::Job;
 use crate::plan::{Binding, Freedom, Subject};
+use crate::recycled::List;
 
 /// An admitted array, as one loop uses it.
 #[derive(Clone, Copy)]
@@ -15,8 +16,8 @@ pub struct Lent {
 }
 
 pub struct Bound {
-    pub arrays: Vec<ArrayId>,
-    pub views: Vec<ViewFacts>,
+    pub arrays: List<ArrayId>,
+    pub views: List<ViewFacts>,
     pub binding: Binding,
 }
 
@@ -31,9 +32,9 @@ impl Engine {
         blocks: &[Option<i64>],
         devices: usize,
     ) -> Bound {
-        let mut blocks = blocks.to_vec();
+        let mut blocks = List::from(blocks);
         blocks.resize(lent.len(), None);
-        let mut arrays = Vec::with_capacity(lent.len());
+        let mut arrays = List::default();
         let mut alias = |Lent { id, .. }| {
             arrays.iter().position(|&known| known == id).unwrap_or_else(|| {
                 arrays.push(id);
@@ -49,7 +50,7 @@ impl Engine {
                 .zip(lent[array])
                 .map_or(0, |(words, it)| words as usize * self.residents[&it.id].host.word_size),
         };
-        let views: Vec<_> = instance.shape.views.iter().map(facts).collect();
+        let views: List<_> = instance.shape.views.iter().map(facts).collect();
         let freedom = Freedom {
             devices,
             fixed: !job.kernel.is_exact() && !job.unread,

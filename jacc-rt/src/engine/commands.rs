@@ -9,6 +9,7 @@ use crate::backend::{DeviceError, DeviceView, Job, Strip, Usage, Volume};
 use crate::memory::NOWHERE;
 use crate::packing::Packed;
 use crate::plan::{Buffer, Command, Lane, Launch, Place};
+use crate::recycled::List;
 use crate::sets::{Rows, Step};
 
 impl Engine {
@@ -33,9 +34,8 @@ impl Engine {
                     self.release(allocation);
                 }
                 Command::Copy { from, to, part, lane } => {
-                    let (first, slices) = part.sliced();
+                    let (mut first, slices) = part.sliced();
                     first
-                        .rows()
                         .try_for_each(|rows| self.copy(arrays, [from, to], rows, slices, *lane))?;
                 }
                 Command::Signal(queue) => self.devices.signal(*queue)?,
@@ -141,7 +141,7 @@ impl Engine {
             let usage = Usage { buffer, writes: facts.written };
             DeviceView { raw: RawView { origin, len }, packed, usage }
         };
-        let views: Vec<_> = launch.views.iter().zip(facts).map(view).collect();
+        let views: List<_> = launch.views.iter().zip(facts).map(view).collect();
         let iterations: i64 = launch.space.iter().map(|extent| extent.count()).product();
         self.counters.devices[launch.device].iterations.add(iterations as usize);
         let kernel =

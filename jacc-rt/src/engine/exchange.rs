@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{ArrayId, Engine};
+use super::{ArrayId, Engine, Resident};
 use crate::backend::DeviceError;
-use crate::plan::{Trade, plan_exchange};
+use crate::plan::{Coherence, Trade, plan_exchange};
 use crate::sets::IndexSet;
 
 /// Set in the id of a shadow.
@@ -12,12 +12,28 @@ const SHADOW: ArrayId = 1 << 63;
 /// If the devices keep changing what lies outside an exchange, a copy is quicker than saving that.
 const MOST_RESCUES: u32 = 2;
 
+/// What has come of trading some words between arrays in these states.
+pub(super) struct KnownTrade {
+    before: [Arc<Coherence>; 2],
+    words: IndexSet,
+    trade: Option<Arc<Trade>>,
+}
+
 impl Engine {
     /// A second set of buffers for an array, to be written and then [adopted](Self::adopt_shadow).
     /// It counts as current on the host, so nothing of it ever goes there.
     pub fn shadow(&mut self, id: ArrayId) -> ArrayId {
-        let resident = &self.residents[&id];
-        self.admit(id | SHADOW, resident.host, resident.coherence.own.clone());
+        let Resident { host, coherence, .. } = &self.residents[&id];
+        let (host, state) = (*host, coherence.clone());
+        match self.residents.get_mut(&(id | SHADOW)) {
+            // That is how adoption leaves it.
+            Some(shadow)
+                if shadow.host.words == host.words && shadow.coherence.is_blank_like(&state) =>
+            {
+                (shadow.host, shadow.rescues) = (host, 0)
+            }
+            _ => self.admit(id | SHADOW, host, state.own.clone()),
+        }
         id | SHADOW
     }
 
@@ -57,26 +73,35 @@ impl Engine {
         words: &IndexSet,
         most_rescues: u32,
     ) -> Result<bool, DeviceError> {
-        let Some(Trade { commands, after, stranded }) =
-            plan_exchange(ids.map(|id| &*self.residents[&id].coherence), words)
-        else {
-            return Ok(false);
-        };
+        let Some(trade) = self.planned_trade(ids, words) else { return Ok(false) };
+        let Trade { commands, after, stranded } = &*trade;
         if stranded.iter().any(|it| !it.is_empty()) {
             let rescues = &mut self.resident(ids[0]).rescues;
             if *rescues >= most_rescues {
                 return Ok(false);
             }
             *rescues += 1;
-            ids.iter().zip(&stranded).try_for_each(|(&id, words)| self.download_set(id, words))?;
+            ids.iter().zip(stranded).try_for_each(|(&id, words)| self.download_set(id, words))?;
             return self.trade(ids, words, most_rescues);
         }
-        self.carry_out(&commands, &ids, None)?;
+        self.carry_out(commands, &ids, None)?;
         let [Some(to), Some(from)] = self.residents.get_disjoint_mut(ids.each_ref()) else {
             unreachable!("both have been admitted")
         };
         std::mem::swap(&mut to.allocations, &mut from.allocations);
-        [to.coherence, from.coherence] = after.map(Arc::new);
+        [to.coherence, from.coherence] = after.clone();
         Ok(true)
+    }
+
+    fn planned_trade(&self, ids: [ArrayId; 2], words: &IndexSet) -> Option<Arc<Trade>> {
+        let before = ids.map(|id| self.residents[&id].coherence.clone());
+        self.trades.find_or_insert(
+            |known| known.before == before && known.words == *words,
+            || {
+                let trade = plan_exchange(before.each_ref().map(|it| &**it), words).map(Arc::new);
+                KnownTrade { before: before.clone(), words: words.clone(), trade }
+            },
+            |known| known.trade.clone(),
+        )
     }
 }

@@ -9,6 +9,7 @@ use crate::device_code::KernelCode;
 use crate::erased::Results;
 use crate::packing;
 use crate::plan::{Coherence, Plan};
+use crate::recycled::List;
 
 impl Engine {
     /// Whether the job's kernels, which have this many views, can use packed buffers.
@@ -65,7 +66,7 @@ impl Engine {
         arrays: &[ArrayId],
         views: &[ViewFacts],
         plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
-    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
         let attempt = |engine: &mut Self| {
             let plan = plan(&engine.states(arrays));
             engine.allocate_for(&plan.commands, arrays).map(|()| plan)
@@ -106,7 +107,7 @@ impl Engine {
         &mut self,
         job: &Job,
         plan: &Plan,
-    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
         let busy = || plan.kernels.iter().enumerate().filter(|(_, kernels)| !kernels.is_empty());
         for (device, kernels) in busy() {
             self.counters.devices[device].kernel_launches.add(1);
@@ -115,7 +116,7 @@ impl Engine {
         if let Some(timeline) = self.timeline.as_mut().filter(|_| job.waits()) {
             timeline.gather(busy().map(|(device, _)| device), job.kernel.result_size() > 0);
         }
-        let mut all = Ok(Vec::new());
+        let mut all = Ok(List::default());
         for (device, kernels) in busy() {
             match (&mut all, self.devices.finish(device, job, kernels.len())?) {
                 (Ok(all), Ok(own)) => {

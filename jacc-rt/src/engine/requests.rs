@@ -59,6 +59,9 @@ impl Engine {
 
     /// Makes all of an array, which must not be empty, current in one buffer on `device`.
     pub fn collect(&mut self, id: ArrayId, device: usize) -> Result<(), DeviceError> {
+        if self.residents[&id].coherence.whole_window(device).is_some() {
+            return Ok(());
+        }
         let mut shares = vec![IndexSet::default(); device + 1];
         shares[device] = self.whole(id).into();
         match self.deliver(id, &shares) {
@@ -74,7 +77,10 @@ impl Engine {
     /// The address of an array collected on `device`, which holds until [`unpin`](Self::unpin).
     /// If other code `writes` there, no other copy is current.
     pub fn pin(&mut self, id: ArrayId, device: usize, writes: bool) -> *mut u8 {
-        if writes {
+        let state = &self.residents[&id].coherence;
+        let is_only_there =
+            state.whole_window(device).is_some_and(|it| state.is_current_only_in(Some(it)));
+        if writes && !is_only_there {
             let whole = self.whole(id);
             let state = Arc::make_mut(&mut self.resident(id).coherence);
             let window = state.windows_on(device).find(|(_, it)| it.frame == whole.clone().into());

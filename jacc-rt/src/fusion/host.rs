@@ -9,6 +9,7 @@ use super::{Field, Fused, Lattice, Manner, Member};
 use crate::analysis::shape::MAX_DEPTH;
 use crate::erased::{AnyKernel, Results};
 use crate::memory::{BUFFER_ALIGN, Memory, NOWHERE};
+use crate::recycled::List;
 
 /// What one member leaves of this many points is still in a core's cache for the next, and they
 /// dwarf the cost of a call.
@@ -36,12 +37,12 @@ pub unsafe fn run(
 ) {
     let recipe = fused.recipe;
     let input = |field: &Field| field.input.map_or(NOWHERE, |view| views[view]);
-    let (mut fields, mut own): (Vec<_>, _) =
-        (recipe.fields.iter().map(input).collect(), Vec::new());
+    let (mut fields, mut own): (List<_>, _) =
+        (recipe.fields.iter().map(input).collect(), List::default());
     let mut rooms = ROOMS.try_with(Cell::take).unwrap_or_default();
     rooms.resize_with(rooms.len().max(fields.len()), || None);
     let mut run_strip = |strip: &[Extent]| {
-        for ((field, view), room) in recipe.fields.iter().zip(&mut fields).zip(&mut rooms) {
+        for ((field, view), room) in recipe.fields.iter().zip(fields.iter_mut()).zip(&mut rooms) {
             let Some(lattice) = &field.lattice else { continue };
             let Some(cells) =
                 boxes::overlap(&boxes::widened(strip, &lattice.margin), &lattice.held)

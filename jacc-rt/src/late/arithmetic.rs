@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jacc_kernels::formula::{MAX_INPUTS, MAX_STEPS, Step};
 
 use crate::data::Slot;
+use crate::recycled::List;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Width {
@@ -16,8 +17,8 @@ pub enum Width {
 pub struct Formula {
     /// `None` if it only has literals with no suffix.
     pub width: Option<Width>,
-    pub steps: Vec<Step>,
-    pub inputs: Vec<Arc<Slot>>,
+    pub steps: List<Step>,
+    pub inputs: List<Arc<Slot>>,
 }
 
 /// What the macro makes of an expression. It is opaque if it has other types than one kind of float,
@@ -44,7 +45,7 @@ impl Arithmetic {
                     Width::Double => Step::Constant(*address.cast(), 0.0),
                 }
             };
-            Formula { width: Some(width), steps: vec![step], inputs: Vec::new() }
+            Formula { width: Some(width), steps: List::from_iter([step]), inputs: List::default() }
         };
         Arithmetic(Width::of::<T>().map(formula))
     }
@@ -53,16 +54,16 @@ impl Arithmetic {
     pub fn literal(wide: f64, narrow: f32) -> Self {
         Arithmetic(Some(Formula {
             width: None,
-            steps: vec![Step::Constant(wide, narrow)],
-            inputs: Vec::new(),
+            steps: List::from_iter([Step::Constant(wide, narrow)]),
+            inputs: List::default(),
         }))
     }
 
     pub(super) fn input(slot: Arc<Slot>, width: Width) -> Self {
         Arithmetic(Some(Formula {
             width: Some(width),
-            steps: vec![Step::Input(0)],
-            inputs: vec![slot],
+            steps: List::from_iter([Step::Input(0)]),
+            inputs: List::from_iter([slot]),
         }))
     }
 

@@ -15,6 +15,7 @@ use jacc_kernels::formula::{self, MAX_INPUTS, MAX_STEPS, Real, Step};
 use crate::analysis::shape::{Access, ArrayShape, Bounds, Effect, Expr, LoopShape, Role};
 use crate::data::{Operand, Scalar, Slot, read};
 use crate::launch::on_first_device;
+use crate::recycled::List;
 use crate::site::LoopSite;
 
 /// Those of one run of a time loop.
@@ -153,8 +154,8 @@ impl Sink<'_> {
         }
         let start = Arithmetic(Some(Formula {
             width: Some(width),
-            steps: vec![start],
-            inputs: Vec::new(),
+            steps: List::from_iter([start]),
+            inputs: List::default(),
         }));
         late.assign(variable, Some(start.binary(fold, Arithmetic::input(slot, width))));
     }

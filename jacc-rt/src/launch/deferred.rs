@@ -12,6 +12,7 @@ use crate::device_code::{self, KernelCode};
 
 use crate::late::Sink;
 use crate::optimise::Traits;
+use crate::recycled::List;
 use crate::report::{Note, Rule};
 use crate::site::Analysis;
 
@@ -79,7 +80,7 @@ impl<'a> Prospect<'a> {
         let (is_idle, is_empty) = backlog.state();
         let is_related =
             !is_empty && operands.iter().filter_map(|it| it.residency).any(Residency::is_enlisted);
-        if (self.reduces() && self.sink().is_none()) || !self.is_resident() {
+        if (self.reduces() && self.sink().is_none()) || !self.launch.is_resident() {
             // SAFETY: the caller vouches for the shape.
             return is_related && unsafe { self.run_with(&backlog) };
         }
@@ -116,13 +117,11 @@ impl<'a> Prospect<'a> {
 
     #[track_caller]
     unsafe fn run_with(self, backlog: &Arc<Backlog>) -> bool {
-        let operands = self.launch.operands;
-        let count = if self.is_resident() { 0 } else { operands.len() };
-        let passing: Vec<_> = (0..count).map(|_| Residency::default()).collect();
+        let (operands, passing) = (self.launch.operands, self.launch.passing());
         // SAFETY: the caller vouches for the shape, and the operands borrow for longer than `passing` lives.
         let last = unsafe { self.waiting(backlog, &passing) };
         let held = last.operands.iter().zip(operands).filter(|(_, it)| it.residency.is_none());
-        let ids: Vec<_> = held.filter_map(|(held, _)| Some(held.as_ref()?.tag.id)).collect();
+        let ids: List<_> = held.filter_map(|(held, _)| Some(held.as_ref()?.tag.id)).collect();
         if let Some(total) = backlog.run_with(last, |tag| ids.contains(&tag.id)) {
             *self.launch.results.borrow_mut() = total;
         }
@@ -159,7 +158,7 @@ impl<'a> Prospect<'a> {
             // SAFETY: the device pass, which has made its code, refuses a body that follows one.
             kernel: unsafe { kernel.boxed() },
             instructions,
-            hints: hints.0.to_vec(),
+            hints: hints.0.into(),
             operands: operands.iter().enumerate().map(enlist).collect(),
             traits: Traits {
                 placement: decision.choice.placement,
@@ -184,14 +183,10 @@ impl<'a> Prospect<'a> {
         (is_whole && sink.bytes() == self.launch.kernel.result_size()).then_some(sink)
     }
 
-    fn is_resident(self) -> bool {
-        self.launch.operands.iter().all(|it| it.residency.is_some() || !it.layout.is_array)
-    }
-
     /// Whether running it twice in a row is the same as running it once.
     fn may_repeat(self) -> bool {
         self.launch.kernel.result_size() == 0
-            && self.is_resident()
+            && self.launch.is_resident()
             && self.launch.site.shape.is_idempotent()
     }
 

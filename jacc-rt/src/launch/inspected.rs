@@ -13,6 +13,7 @@ use crate::engine::{Bound, Engine};
 use crate::erased::{AnyKernel, Results};
 use crate::inspect::{Arrangement, Found, Inputs, Inspection, Pass, Search, widest};
 use crate::plan::Subject;
+use crate::recycled::List;
 use crate::site::Analysis;
 
 /// An array that has this many iterations for each element is a table, which each device just gets.
@@ -117,12 +118,12 @@ impl<'a> Inspected<'a> {
             _ => return unsafe { launch.attempt(analysis, nest, true) }.map(Some),
         }
         // What no region holds must stay on the devices from the inspection to the loop.
-        let passing: Vec<_> = launch.operands.iter().map(|_| Residency::default()).collect();
+        let passing: List<_> = launch.operands.iter().map(|_| Residency::default()).collect();
         let held = |(operand, passing): (&Operand<'a>, _)| Operand {
             residency: operand.residency.or(Some(passing)),
             ..operand.clone()
         };
-        let operands: Vec<_> = launch.operands.iter().zip(&passing).map(held).collect();
+        let operands: List<_> = launch.operands.iter().zip(&passing).map(held).collect();
         let launch = Launch { operands: &operands, ..launch };
         // SAFETY: as above.
         let attempt = unsafe { Inspected { launch, ..self }.arranged(stages.ok()) };

@@ -25,6 +25,7 @@ use crate::erased::{AnyKernel, Results};
 use crate::hints::{Hint, Hints};
 use crate::inspect::{Arrangement, Slices};
 use crate::late::Sink;
+use crate::recycled::List;
 use crate::runtime::{Runtime, runtime};
 use crate::site::{Analysis, LoopSite, Plans};
 
@@ -319,8 +320,8 @@ impl<'a> Launch<'a> {
     #[inline(never)]
     #[track_caller]
     unsafe fn on_devices(&self, analysis: &Analysis, job: &Job, blocks: &[Option<i64>]) -> Attempt {
-        // For the arrays that no region holds. Dropping one takes the lock, so they outlive it.
-        let passing: Vec<_> = self.operands.iter().map(|_| Residency::default()).collect();
+        // Dropping one takes the lock, so they outlive it.
+        let passing = self.passing();
         // SAFETY: the caller vouches for the shape.
         let attempt = self.in_session(|engine| unsafe {
             self.on_engine(engine, analysis, job, blocks, &passing)
@@ -329,6 +330,16 @@ impl<'a> Launch<'a> {
             residency.reclaim(false);
         }
         attempt
+    }
+
+    fn is_resident(&self) -> bool {
+        self.operands.iter().all(|it| it.residency.is_some() || !it.layout.is_array)
+    }
+
+    /// A residency for each array, for those that no region holds. Empty if there are none of those.
+    fn passing(&self) -> List<Residency> {
+        let count = if self.is_resident() { 0 } else { self.operands.len() };
+        (0..count).map(|_| Residency::default()).collect()
     }
 
     /// Uses the engine, or says why the loop cannot run on the devices.
@@ -396,7 +407,7 @@ impl<'a> Launch<'a> {
                 Lent { id, len: operand.layout.len, written: operand.written }
             })
         };
-        let lent: SmallVec<_, 8> = self.operands.iter().enumerate().map(lend).collect();
+        let lent: List<_> = self.operands.iter().enumerate().map(lend).collect();
         engine.bind(job, &analysis.instance, &lent, blocks, self.devices)
     }
 

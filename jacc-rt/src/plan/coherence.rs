@@ -59,6 +59,30 @@ impl Coherence {
         self.host.count() == self.own.count()
     }
 
+    /// Whether it is of an array like `other`, all of which is on the host and nowhere else.
+    pub fn is_blank_like(&self, other: &Self) -> bool {
+        (self.word_size, &self.own) == (other.word_size, &other.own)
+            && !self.is_borrowed
+            && self.host_is_current()
+            && self.is_current_only_in(None)
+    }
+
+    /// Whether no other holder has any element.
+    pub fn is_current_only_in(&self, only: Holder) -> bool {
+        self.holders().all(|holder| holder == only || self.current(holder).is_empty())
+    }
+
+    /// The window on `device` whose buffer is the whole array, if all of that is current there.
+    pub fn whole_window(&self, device: usize) -> Option<usize> {
+        let is_it =
+            |it: &Window| it.frame == (0..self.len).into() && it.current.count() == self.len;
+        self.windows_on(device).find(|(_, it)| is_it(it)).map(|(position, _)| position)
+    }
+
+    fn holders(&self) -> impl Iterator<Item = Holder> + use<> {
+        (0..self.windows.len()).map(Some).chain([None])
+    }
+
     pub fn bytes(&self, elements: &IndexSet) -> u64 {
         elements.count() as u64 * self.word_size as u64
     }
@@ -107,7 +131,7 @@ impl Coherence {
         if elements.is_empty() {
             return;
         }
-        for holder in (0..self.windows.len()).map(Some).chain([None]) {
+        for holder in self.holders() {
             let current = self.current_mut(holder);
             *current = if holder == writer {
                 current.union(elements)

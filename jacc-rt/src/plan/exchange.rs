@@ -1,5 +1,7 @@
 //! Plans how one array takes over another's buffers, in place of a copy from it.
 
+use std::sync::Arc;
+
 use super::coherence::{Coherence, Window};
 use super::command::{Buffer, Command, Place};
 use super::transfer::copies;
@@ -9,7 +11,7 @@ use crate::sets::IndexSet;
 pub struct Trade {
     /// They name the buffers as they are beforehand.
     pub commands: Vec<Command>,
-    pub after: [Coherence; 2],
+    pub after: [Arc<Coherence>; 2],
     /// By array, what would be lost unless the host had it first.
     pub stranded: [IndexSet; 2],
 }
@@ -45,5 +47,9 @@ pub fn plan_exchange([target, source]: [&Coherence; 2], words: &IndexSet) -> Opt
     let lost = |it: &Coherence| {
         it.windows.iter().fold(it.own.difference(&it.host), |lost, it| lost.difference(&it.current))
     };
-    Some(Trade { commands, stranded: [lost(&taken), lost(&left)], after: [taken, left] })
+    Some(Trade {
+        commands,
+        stranded: [lost(&taken), lost(&left)],
+        after: [taken, left].map(Arc::new),
+    })
 }

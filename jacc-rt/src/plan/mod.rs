@@ -33,6 +33,7 @@ use supply::{Preparation, Supply, Use};
 
 use crate::analysis::{Footprint, Instance, Nest};
 use crate::machine::Machine;
+use crate::recycled::List;
 use crate::sets::{IndexSet, Span};
 
 /// The most tasks that one device may have in a launch.
@@ -71,9 +72,9 @@ pub struct Task {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binding {
     /// By array of the loop, its number in the plan. Two names may share one array.
-    pub aliases: Vec<Option<usize>>,
+    pub aliases: List<Option<usize>>,
     /// By array of the loop, how many words each device has for its copies, if it is copied.
-    pub blocks: Vec<Option<i64>>,
+    pub blocks: List<Option<i64>>,
     /// Whether this is the first pass of a scan.
     pub summing: bool,
     pub freedom: Freedom,

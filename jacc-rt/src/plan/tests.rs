@@ -74,8 +74,8 @@ fn plan(
 ) -> Option<Plan> {
     let Verdict::Parallel(nest) = &instance.verdict() else { return None };
     let binding = &Binding {
-        aliases: aliases.map(Some).into(),
-        blocks: vec![None; 2],
+        aliases: aliases.into_iter().map(Some).collect(),
+        blocks: [None; 2][..].into(),
         summing: false,
         freedom,
     };

@@ -1,5 +1,7 @@
 //! One strided box: the unit that a copy moves.
 
+use crate::recycled::List;
+
 /// `count` repeats, `stride` apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Step {
@@ -30,18 +32,22 @@ impl Strided {
         self.width * self.steps.iter().map(|step| step.count).product::<i64>()
     }
 
-    /// The box as a first slice and its repeats. It has several only if the slice has several rows.
-    pub fn sliced(&self) -> (Strided, Step) {
-        let mut first = self.clone();
-        first.steps.sort();
-        let slices = if first.steps.len() > 1 { first.steps.pop() } else { None };
-        (first, slices.unwrap_or(Step { stride: 0, count: 1 }))
+    /// The box as the fewest `Rows` of a first slice, and that slice's repeats. It has several only
+    /// if the slice has several rows.
+    pub fn sliced(&self) -> (impl Iterator<Item = Rows> + use<>, Step) {
+        let mut steps = List::from(&self.steps[..]);
+        steps.sort_unstable();
+        let slices = if steps.len() > 1 { steps.pop() } else { None };
+        (self.rows_of(steps), slices.unwrap_or(Step { stride: 0, count: 1 }))
     }
 
     /// The box as the fewest `Rows`.
     pub fn rows(&self) -> impl Iterator<Item = Rows> + use<> {
-        let mut steps = self.steps.clone();
-        steps.sort_by_key(|step| step.count);
+        self.rows_of(self.steps[..].into())
+    }
+
+    fn rows_of(&self, mut steps: List<Step>) -> impl Iterator<Item = Rows> + use<> {
+        steps.sort_unstable_by_key(|step| (step.count, step.stride));
         let longest = steps.pop().unwrap_or(Step { stride: self.width, count: 1 });
         let (start, width) = (self.start, self.width);
         let repeats: i64 = steps.iter().map(|step| step.count).product();

@@ -42,7 +42,7 @@ pub struct Ensemble {
     pub ending: Option<Body>,
     pub layout: Layout,
     /// The member, the place and the value of each parameter that has become a constant.
-    baked: Vec<(usize, Range<usize>, Bytes)>,
+    baked: Vec<(usize, Range<usize>, Vec<u8>)>,
 }
 
 /// A whole PTX module.

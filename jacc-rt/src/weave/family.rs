@@ -10,10 +10,11 @@ use super::tuning::{MOST_PATTERNS, MOST_RECIPES};
 use super::{Bytes, Refusal};
 use crate::device_code::{self, KernelCode};
 use crate::fusion::{Fused, Recipe};
+use crate::recycled::List;
 
 /// By the members' keys.
 #[derive(Default)]
-pub struct Families(HashMap<Vec<u64>, Vec<Family>>);
+pub struct Families(HashMap<List<u64>, Vec<Family>>);
 
 /// The patterns of one recipe.
 struct Family {

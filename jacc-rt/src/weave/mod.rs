@@ -51,4 +51,4 @@ pub use variant::{Lanes, Variant};
 pub type Refusal = &'static str;
 
 /// A member's `Parameters`.
-pub type Bytes = Vec<u8>;
+pub type Bytes = crate::recycled::List<u8>;

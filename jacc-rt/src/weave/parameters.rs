@@ -97,7 +97,8 @@ impl Layout {
         origins: &[i64],
         members: &[Bytes],
     ) -> Bytes {
-        let mut bytes = vec![0; self.size];
+        let mut bytes = Bytes::default();
+        bytes.resize(self.size, 0);
         let origins = (0..self.views).map(|view| (Fact::Origin(view), origins[view]));
         for (fact, value) in facts.chain(origins) {
             bytes[fact.offset()..][..8].copy_from_slice(&value.to_le_bytes());

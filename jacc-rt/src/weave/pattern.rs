@@ -13,6 +13,7 @@ use super::stencil::Stencil;
 use super::variant::{Lanes, Variant};
 use super::{Bytes, Refusal};
 use crate::fusion::{Manner, Recipe};
+use crate::recycled::List;
 
 pub struct Pattern {
     /// No other has the same.
@@ -30,7 +31,7 @@ pub enum Plan {
 pub struct Task<'a> {
     pub(super) points: Domain,
     /// By view.
-    pub origins: Vec<i64>,
+    pub origins: List<i64>,
     members: &'a [Bytes],
 }
 
@@ -73,7 +74,12 @@ impl Pattern {
     }
 
     /// The task of a box of the recipe's space.
-    pub fn task<'a>(&self, points: &[Extent], origins: Vec<i64>, members: &'a [Bytes]) -> Task<'a> {
+    pub fn task<'a>(
+        &self,
+        points: &[Extent],
+        origins: List<i64>,
+        members: &'a [Bytes],
+    ) -> Task<'a> {
         Task { points: affine::domain(points, &self.recipe().space), origins, members }
     }
 

@@ -2,6 +2,7 @@
 
 use super::affine::{AXES, Affine, Point, along};
 use super::tuning::VECTOR_BYTES;
+use crate::recycled::List;
 
 /// The points of a row that a thread runs together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,7 @@ impl Lanes {
 pub struct Variant {
     pub lanes: Lanes,
     /// By view, how far its origin is past a multiple of [`VECTOR_BYTES`]. Empty if that may vary.
-    pub(super) misalignments: Vec<i64>,
+    pub(super) misalignments: List<i64>,
 }
 
 impl Variant {
@@ -55,7 +56,7 @@ impl Variant {
 
     /// One that assumes nothing of the buffers.
     pub fn unaligned(lanes: Lanes) -> Self {
-        Variant { lanes, misalignments: Vec::new() }
+        Variant { lanes, misalignments: List::default() }
     }
 
     /// The one of `count` adjacent lanes in which most of these accesses are aligned.

@@ -1,9 +1,9 @@
 //! One logical CUDA device: its queue, its memory, and its launches.
 
-use std::collections::HashMap;
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::{null_mut, with_exposed_provenance_mut};
 
+use foldhash::HashMap;
 use jacc_kernels::{Extent, Sharing};
 
 use super::driver::{End, Function, Gpu, Queue, Result};
@@ -15,6 +15,7 @@ use crate::erased::{Arguments, Results, bytes_of};
 use crate::machine::Specification;
 use crate::packing::{self, Fold, Packed};
 use crate::plan::{Lane, Launch, MAX_TASKS};
+use crate::recycled::List;
 use crate::weave::Variant;
 
 /// Several waves of blocks even out the load, and few enough leave little to gather.
@@ -141,7 +142,7 @@ impl Device {
             space[job.nest.independent_levels..].iter().map(|extent| extent.count()).product();
         let sharing = Sharing { run, copy_mask: job.copies.count as u32 - 1, summing: job.summing };
         let team_key = team_key(job).filter(|_| job.takes_hints());
-        let raw: Vec<_> = views.iter().map(|view| view.raw).collect();
+        let raw: List<_> = views.iter().map(|view| view.raw).collect();
         let mut arguments = job.kernel.arguments(space, &raw, sharing, job.skipped_parts);
         arguments.key = team_key.unwrap_or(arguments.key);
         let is_packed = views.iter().any(|view| view.packed.is_some());
@@ -150,7 +151,7 @@ impl Device {
         let folds = [None].into_iter().chain(views.iter().map(|view| view.packed));
         let folds =
             folds.filter(|_| is_packed).map(|packed| packed.map(Packed::fold).unwrap_or_default());
-        let folds: Vec<_> = folds.collect();
+        let folds: List<_> = folds.collect();
         let mut limits = self.limits(reduces);
         if job.copies.exclusive {
             limits.blocks = limits.blocks.min(job.copies.count as u64 / u64::from(BLOCK_THREADS));
@@ -267,9 +268,9 @@ impl Device {
         &self,
         job: &Job,
         tasks: usize,
-    ) -> Result<std::result::Result<Vec<Results>, KernelPanic>> {
+    ) -> Result<std::result::Result<List<Results>, KernelPanic>> {
         if !job.waits() {
-            return Ok(Ok(vec![Results::UNSET; tasks]));
+            return Ok(Ok((0..tasks).map(|_| Results::UNSET).collect()));
         }
         self.queue.synchronize(Lane::Main)?;
         // SAFETY: the copy that was requested has filled the record, and results may be any bytes.

@@ -5,6 +5,7 @@ use jacc_kernels::Extent;
 use super::tuning::{self, Wishes};
 use crate::analysis::Nest;
 use crate::hints::{Clause, Hints};
+use crate::recycled::List;
 
 /// Any kernel can have this many threads in a block, however many registers it needs.
 pub const BLOCK_THREADS: u32 = 256;
@@ -39,7 +40,7 @@ impl Grid {
     pub fn new(nest: &Nest, space: &[Extent], batch: u32, hints: Hints, limits: Limits) -> Self {
         // How many iterations each axis can run at once, and the least stride that it takes.
         let (mut counts, mut strides) = ([1u64; 3], [i64::MAX; 3]);
-        let mut axes = Vec::new();
+        let mut axes = List::default();
         for (level, extent) in space.iter().enumerate().take(nest.independent_levels) {
             let axis = axis_of(level, space.len());
             counts[axis] *= extent.count() as u64;

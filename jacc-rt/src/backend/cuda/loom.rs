@@ -13,6 +13,7 @@ use crate::erased::{AnyKernel, append_frozen};
 use crate::fusion::{Fused, Member};
 use crate::memory::NOWHERE;
 use crate::plan::Launch;
+use crate::recycled::List;
 use crate::settings::{Effort, Settings};
 use crate::weave::tuning::specialising::{INSTRUCTIONS_PER_SECOND, LEAST_SECONDS};
 use crate::weave::{Bytes, Families, Launched, Pattern, Refusal, Specialiser};
@@ -75,11 +76,11 @@ impl Loom {
             && let seconds = seconds(device, launch, job, code)
             && (seconds >= LEAST_SECONDS || options.eager)
         {
-            let raw: Vec<_> = views.iter().map(|view| view.raw).collect();
+            let raw: List<_> = views.iter().map(|view| view.raw).collect();
             let first_alike = |view: &DeviceView| {
                 raw.iter().take_while(|it| it.origin != view.raw.origin).count()
             };
-            let shared: Vec<_> =
+            let shared: List<_> =
                 views.iter().map(|it| (first_alike(it), it.usage.writes)).collect();
             let (space, reduces) = (&job.nest.space, job.kernel.result_size() > 0 && !job.unread);
             let members = &[parameters(job.kernel, space, &raw)];
@@ -125,7 +126,7 @@ fn seconds(device: &Device, launch: &Launch, job: &Job, code: &KernelCode) -> f6
 }
 
 /// Each member's parameters. No pattern relies on the value of a view.
-fn members(fused: Fused, view: impl Fn(usize) -> Option<RawView>) -> Vec<Bytes> {
+fn members(fused: Fused, view: impl Fn(usize) -> Option<RawView>) -> List<Bytes> {
     // The launch has proved each index to be in bounds.
     let unstored = RawView { len: isize::MAX as usize, ..NOWHERE };
     let of_field = |field: &Option<usize>| {
@@ -134,13 +135,13 @@ fn members(fused: Fused, view: impl Fn(usize) -> Option<RawView>) -> Vec<Bytes> 
         })
     };
     let of_member = |(member, kernel): (&Member, &&dyn AnyKernel)| {
-        parameters(*kernel, &member.space, &member.fields.iter().map(of_field).collect::<Vec<_>>())
+        parameters(*kernel, &member.space, &member.fields.iter().map(of_field).collect::<List<_>>())
     };
     fused.recipe.members.iter().zip(fused.kernels).map(of_member).collect()
 }
 
 fn parameters(kernel: &dyn AnyKernel, space: &[Extent], views: &[RawView]) -> Bytes {
-    let mut bytes = Bytes::new();
+    let mut bytes = Bytes::default();
     append_frozen(&mut bytes, &kernel.arguments(space, views, Sharing::NONE, 0).bytes);
     bytes
 }

@@ -25,6 +25,7 @@ use crate::erased::{AnyKernel, Results};
 use crate::fusion::Fused;
 use crate::machine::Specification;
 use crate::plan::{Lane, Launch, Queue};
+use crate::recycled::List;
 use crate::settings::Settings;
 
 /// The device pass compiles for `sm_70`.
@@ -354,7 +355,7 @@ impl Devices for Cuda {
         device: usize,
         job: &Job,
         tasks: usize,
-    ) -> Result<Result<Vec<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
         self.on(device, |cuda| cuda.devices[device].finish(job, tasks))
     }
 }

@@ -11,6 +11,7 @@ use crate::backend::{DeviceView, Job};
 use crate::erased::bytes_of;
 use crate::hints::Hints;
 use crate::plan::Launch;
+use crate::recycled::List;
 use crate::weave::tuning::MOST_VARIANTS;
 use crate::weave::{Bytes, Lanes, Module, Pattern, Plan, Pointwise, Task, Variant};
 
@@ -77,7 +78,8 @@ impl Woven<'_> {
             let nest = job.fused.and_then(|fused| fused.reducing).unwrap_or(job.nest);
             Grid::new(nest, space, device.batch(job, space), Hints::default(), limits)
         } else if let Some(variant) = plan.adjacent(&task.origins).filter(|_| has_lanes) {
-            let groups = [rows, &[Extent { start: 0, end: task.groups(variant.lanes) }]].concat();
+            let mut groups = List::from(rows);
+            groups.push(Extent { start: 0, end: task.groups(variant.lanes) });
             return (variant, Grid::new(job.nest, &groups, 1, Hints::default(), limits));
         } else {
             let batch = if has_lanes { plan.most_lanes() as u32 } else { 1 };

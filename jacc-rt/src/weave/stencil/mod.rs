@@ -21,6 +21,7 @@ use super::ensemble::Ensemble;
 use super::pattern::Task;
 use super::tuning::stencil::{MOST_STEPS, MOST_WORDS, ROUND_ROWS};
 use super::variant::{Lanes, Variant};
+use crate::recycled::List;
 
 /// What any GPU gives a block.
 const SHARED_BYTES: i64 = 48 << 10;
@@ -63,7 +64,7 @@ impl Stencil {
     pub fn variant(&self, task: &Task) -> Variant {
         let loads = self.flow.streams.iter().map(|it| (it.view, it.address));
         let stores = self.flow.stores.iter().map(|it| (it.view, it.address));
-        let accesses: Vec<_> = loads.chain(stores).collect();
+        let accesses: List<_> = loads.chain(stores).collect();
         Variant::best_aligned(self.tile.lanes, &task.origins, &accesses)
     }
 
