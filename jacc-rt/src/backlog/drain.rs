@@ -52,7 +52,7 @@ impl Loops {
         let (runtime, waiting) = (runtime(), std::mem::take(&mut self.waiting));
         (self.spares, self.has_timed) = (0, false);
         self.steps.clear();
-        let Scheduled { schedule, arrays, is_known, is_optimised } =
+        let Scheduled { schedule, arrays, is_known, may_improve } =
             self.schedules.find(&waiting, due, fate, runtime.setting);
         let (homes, spare) = (&mut self.homes, schedule.spare[..].into());
         let mut drain = Drain {
@@ -67,7 +67,7 @@ impl Loops {
         drain.take_note(&schedule);
         drain.carry_out(&schedule).map_err(Failure::Driver)?;
         let on_devices = schedule.steps.iter().filter(|it| drain.is_on_devices(it));
-        let may_gain_later = is_known && (!is_optimised || on_devices.count() >= SERIES);
+        let may_gain_later = is_known && (may_improve || on_devices.count() >= SERIES);
         let first = waiting.iter().find(|it| !it.traits.is_spare);
         self.is_patient =
             first.is_none_or(|it| it.site.patience.record(may_gain_later || schedule.gains()));

@@ -45,7 +45,8 @@ pub struct Scheduled<'a> {
     pub arrays: List<&'a Held>,
     /// Whether these loops have come before.
     pub is_known: bool,
-    pub is_optimised: bool,
+    /// Whether they have yet to be optimised, and that may well gain something.
+    pub may_improve: bool,
 }
 
 impl Schedules {
@@ -86,7 +87,7 @@ impl Schedules {
         let known = self.known.get(&signature);
         let is_known = known.is_some();
         if let Some(schedule) = known.and_then(|it| it.schedule.clone()) {
-            return Scheduled { schedule, arrays, is_known: true, is_optimised: true };
+            return Scheduled { schedule, arrays, is_known: true, may_improve: false };
         }
         let mut operands = signature.operands.iter().map(|number| number.map(|it| it as usize));
         let shown = |it: &'a Waiting| Loop {
@@ -105,9 +106,9 @@ impl Schedules {
         if self.known.len() == REMEMBERED {
             self.known.clear();
         }
-        let is_optimised = optimised.is_some();
+        let may_improve = optimised.is_none() && optimise::is_promising(&program);
         let summaries = waiting.iter().map(|it| it.summary.clone()).collect();
         self.known.insert(signature, Known { schedule: optimised, _summaries: summaries });
-        Scheduled { schedule, arrays, is_known, is_optimised }
+        Scheduled { schedule, arrays, is_known, may_improve }
     }
 }

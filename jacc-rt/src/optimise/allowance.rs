@@ -1,6 +1,6 @@
 //! Keeps the time that the optimiser takes to a small part of that of the loops.
 
-use super::{Fate, LARGE_BYTES, Program};
+use super::{LARGE_BYTES, Program};
 use crate::adapt::Placement;
 use crate::machine::Rates;
 
@@ -37,10 +37,8 @@ impl Allowance {
         };
         self.0 = (self.0 + (0..program.due).map(earned).sum::<f64>()).min(MOST_SECONDS);
         let cost = program.due as f64 * SECONDS_PER_LOOP;
-        let may_spare_memory = program.arrays.iter().any(|it| {
-            matches!(it.fate, Fate::Scratch | Fate::Discarded)
-                && it.bytes(it.words as i64) >= LARGE_BYTES
-        });
+        let may_spare_memory =
+            program.arrays.iter().any(|it| it.may_go() && it.bytes(it.words as i64) >= LARGE_BYTES);
         // That is worth a debt, though not a growing one.
         let is_granted =
             program.setting.has_time || self.0 >= if may_spare_memory { 0.0 } else { cost };

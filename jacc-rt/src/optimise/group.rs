@@ -2,7 +2,7 @@
 
 use super::liveness::Liveness;
 use super::pointwise::Overlay;
-use super::{Array, Fate, Program, Refusal, stencil};
+use super::{Array, Program, Refusal, stencil};
 use crate::adapt::Placement;
 use crate::fusion::{Recipe, sweep};
 use crate::report::{Note, Rule};
@@ -26,6 +26,21 @@ pub struct Group {
     pub loops: Vec<usize>,
     /// Set if there are several. Its fields are [`Program::arrays_of`] the loops, and have no views yet.
     pub recipe: Option<Recipe>,
+}
+
+/// Whether any of the loops might be grouped or exchanged. It takes no time to tell.
+pub fn is_promising(program: &Program) -> bool {
+    let is_outside_caches = |number: usize| {
+        let it = &program.loops[number];
+        let arrays = it.arrays.iter().flatten().map(|&array| program.arrays[array]);
+        // Two of them together may outgrow the cache.
+        let bytes =
+            arrays.map(|it| it.bytes(it.words as i64)).sum::<f64>().max(program.bytes(number));
+        it.traits.placement != Placement::Cpu || bytes >= CACHED_BYTES / 2.0
+    };
+    program.arrays.iter().any(Array::may_go)
+        || program.loops.iter().any(|it| it.copies().is_some())
+        || (0..program.loops.len()).any(is_outside_caches)
 }
 
 pub fn form(program: &Program, live: &[usize], notes: &mut Vec<(usize, Note)>) -> Vec<Group> {
@@ -125,10 +140,10 @@ impl Grouper<'_> {
             .arrays_of(&[members, &[number]].concat())
             .into_iter()
             .map(|it| program.arrays[it]);
-        let may_go = |it: Array| matches!(it.fate, Fate::Scratch | Fate::Discarded);
+
         program.loops[number].traits.placement != Placement::Cpu
             || program.setting.eager
-            || arrays.clone().any(may_go)
+            || arrays.clone().any(|it| it.may_go())
             || arrays.map(|it| it.bytes(it.words as i64)).sum::<f64>() >= CACHED_BYTES
     }
 

@@ -21,6 +21,7 @@ mod verify;
 mod views;
 
 pub use allowance::Allowance;
+pub use group::is_promising;
 pub use program::{Array, Fate, Loop, Program, Setting, Traits};
 pub use schedule::{Exchange, Fusion, Schedule, Single, Step};
 

@@ -170,6 +170,11 @@ impl Program<'_> {
 }
 
 impl Array {
+    /// Whether its values are to be dropped, and so may need no storing.
+    pub fn may_go(&self) -> bool {
+        matches!(self.fate, Fate::Scratch | Fate::Discarded)
+    }
+
     pub fn bytes(&self, words: i64) -> f64 {
         words as f64 * self.word_size as f64
     }
