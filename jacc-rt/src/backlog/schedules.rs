@@ -22,8 +22,9 @@ pub struct Schedules {
 }
 
 struct Known {
-    /// `None` until they have run for long enough.
-    schedule: Option<Arc<Schedule>>,
+    schedule: Arc<Schedule>,
+    /// They run as written until they have run for long enough.
+    is_optimised: bool,
     /// They keep their addresses from being reused.
     _summaries: Vec<Arc<Summary>>,
 }
@@ -86,7 +87,8 @@ impl Schedules {
         };
         let known = self.known.get(&signature);
         let is_known = known.is_some();
-        if let Some(schedule) = known.and_then(|it| it.schedule.clone()) {
+        if let Some(Known { schedule, is_optimised: true, .. }) = known {
+            let schedule = schedule.clone();
             return Scheduled { schedule, arrays, is_known: true, may_improve: false };
         }
         let mut operands = signature.operands.iter().map(|number| number.map(|it| it as usize));
@@ -98,17 +100,33 @@ impl Schedules {
             instructions: it.instructions,
         };
         let loops = waiting.iter().map(shown).collect();
-        let program = Program { arrays: signature.arrays.to_vec(), loops, due, setting };
-        let optimised =
-            self.allowance.grants(&program).then(|| Arc::new(optimise::optimise(&program)));
-        let schedule =
-            optimised.clone().unwrap_or_else(|| Arc::new(optimise::as_written(&program)));
+        let program = Program { arrays: signature.arrays.clone(), loops, due, setting };
+        let is_optimised = self.allowance.grants(&program);
+        let may_improve = !is_optimised && optimise::is_promising(&program);
+        let schedule = match known {
+            Some(known) if !is_optimised => known.schedule.clone(),
+            _ => {
+                let make = if is_optimised { optimise::optimise } else { optimise::as_written };
+                self.remember(signature, waiting, make(&program), is_optimised)
+            }
+        };
+        Scheduled { schedule, arrays, is_known, may_improve }
+    }
+
+    fn remember(
+        &mut self,
+        signature: Signature,
+        waiting: &[Waiting],
+        schedule: Schedule,
+        is_optimised: bool,
+    ) -> Arc<Schedule> {
         if self.known.len() == REMEMBERED {
             self.known.clear();
         }
-        let may_improve = optimised.is_none() && optimise::is_promising(&program);
-        let summaries = waiting.iter().map(|it| it.summary.clone()).collect();
-        self.known.insert(signature, Known { schedule: optimised, _summaries: summaries });
-        Scheduled { schedule, arrays, is_known, may_improve }
+        let (schedule, _summaries) =
+            (Arc::new(schedule), waiting.iter().map(|it| it.summary.clone()).collect());
+        self.known
+            .insert(signature, Known { schedule: schedule.clone(), is_optimised, _summaries });
+        schedule
     }
 }

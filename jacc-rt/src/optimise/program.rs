@@ -5,14 +5,15 @@ use std::any::TypeId;
 use crate::adapt::Placement;
 use crate::analysis::{Effects, Summary, Use};
 use crate::backend::Devices;
+use crate::recycled::List;
 use crate::settings::Effort;
 
 /// A GPU copies fewer bytes than this in the time that it takes to copy the rim around them.
 const LEAST_EXCHANGED_BYTES: f64 = 16e6;
 
 pub struct Program<'a> {
-    pub arrays: Vec<Array>,
-    pub loops: Vec<Loop<'a>>,
+    pub arrays: List<Array>,
+    pub loops: List<Loop<'a>>,
     /// How many of the loops are to run now. The others only show what is coming.
     pub due: usize,
     pub setting: Setting,
@@ -77,7 +78,7 @@ pub enum Fate {
 pub struct Loop<'a> {
     pub summary: &'a Summary,
     /// By array of its own, the number in the program.
-    pub arrays: Vec<Option<usize>>,
+    pub arrays: List<Option<usize>>,
     pub traits: Traits,
     /// The kernel's key, and its length.
     pub key: u64,
