@@ -17,12 +17,14 @@ pub struct Tolerance {
     pub elements: f64,
     /// The part of an array's elements that may differ by more. Integers have no other leeway.
     pub outliers: f64,
+    /// The layers of ghost points around square arrays, if those are not compared.
+    pub margin: usize,
     /// As a part of the scalar.
     pub scalar: f64,
 }
 
 impl Tolerance {
-    pub const SAME_BITS: Self = Tolerance { elements: 0.0, outliers: 0.0, scalar: 0.0 };
+    pub const SAME_BITS: Self = Tolerance { elements: 0.0, outliers: 0.0, margin: 0, scalar: 0.0 };
 
     /// The same bits in the arrays, beside a sum that depends on the order of its terms.
     pub const fn for_sum(scalar: f64) -> Self {
@@ -30,7 +32,7 @@ impl Tolerance {
     }
 
     pub const fn within(part: f64) -> Self {
-        Tolerance { elements: part, outliers: 0.0, scalar: part }
+        Tolerance { elements: part, scalar: part, ..Self::SAME_BITS }
     }
 }
 
@@ -76,11 +78,14 @@ fn compare_by<T: Copy + Sync + std::fmt::Debug>(
     if a.len() != b.len() {
         return Err(format!("the lengths are {} and {}", a.len(), b.len()));
     }
-    let differ = |(&a, &b): (&T, &T)| !agree(a, b);
-    let count = a.par_iter().zip(b).filter(|&pair| differ(pair)).count();
+    let (side, margin) = (a.len().isqrt(), tolerance.margin);
+    let is_ghost =
+        |at: usize| [at / side, at % side].iter().any(|x| !(margin..side - margin).contains(x));
+    let differ = |&at: &usize| !agree(a[at], b[at]) && !(margin > 0 && is_ghost(at));
+    let count = (0..a.len()).into_par_iter().filter(differ).count();
     if count as f64 <= tolerance.outliers * a.len() as f64 {
         return Ok(());
     }
-    let at = a.iter().zip(b).position(differ).expect("some differ");
+    let at = (0..a.len()).find(differ).expect("some differ");
     Err(format!("{count} of {} differ: element {at} is {:?} and {:?}", a.len(), a[at], b[at]))
 }

@@ -5,7 +5,7 @@ use crate::contender::Contender;
 use crate::forms::{DOTS, Form, SHARED, SLICES, STENCILS, WIDTH};
 use crate::options::Options;
 use crate::row::{Samples, Times};
-use crate::section::{Group, Message};
+use crate::section::{Group, Message, Section};
 use crate::timing::{BASELINE, Pace, Rival, Verdict, race};
 use crate::{Result, race as forms_race};
 
@@ -28,14 +28,14 @@ pub fn names() -> Vec<String> {
     pairs().map(|(name, ..)| name).collect()
 }
 
-pub fn measure(options: &Options) -> Result {
+pub fn measure(section: Section, options: &Options) -> Result {
     let baseline = "jacc with indices into `Array`s or, for `shared`, the loop with no attribute";
     Message::start([(BASELINE.into(), baseline.into())]);
     for (name, form, plain) in pairs().filter(|(name, ..)| options.chooses(Group::Interfaces, name))
     {
-        for class in options.classes() {
+        for class in options.classes(section) {
             let rows = ROWS[class as usize];
-            let times = race_both_ways(form, plain, rows, Pace::brisk(options));
+            let times = race_both_ways(form, plain, rows, Pace::new(section, options));
             Message::result(&name, class, &[rows, WIDTH], None, times);
         }
     }

@@ -47,6 +47,10 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + 
 fn main() -> ExitCode {
     let options = Options::parse();
     let outcome = match Section::of_this_process() {
+        _ if options.list => {
+            workloads::ALL.iter().for_each(|it| println!("{}\t{}", it.name, it.source));
+            Ok(())
+        }
         _ if cfg!(debug_assertions) && !options.check => {
             println!("Nothing is timed in a debug build: use `cargo bench`.");
             Ok(())
@@ -66,7 +70,7 @@ fn main() -> ExitCode {
 
 fn run_sections(options: &Options) -> Result {
     let mut sections = Section::chosen(options)?;
-    let mut report = Report::start();
+    let mut report = Report::start(options.check);
     let on_gpu = |section: &Section| section.device == Device::Gpu;
     if sections.iter().any(on_gpu) && !jacc::gpus()?.iter().any(|gpu| gpu.supported) {
         report.skip("No GPU rows: there is no usable GPU.".into());

@@ -107,6 +107,7 @@ impl Section {
         sections.retain(|section| {
             section.names().iter().any(|name| options.chooses(section.group, name))
         });
+        sections.retain(|&section| !options.leaves_out(section));
         Ok(sections)
     }
 
@@ -124,8 +125,8 @@ impl Section {
     pub fn measure(self, options: &Options) -> Result {
         match self.group {
             Group::Kernels | Group::Programs => workloads::measure(self, options),
-            Group::Interfaces => interfaces::measure(options),
-            Group::Overheads => overheads::measure(self.device, options),
+            Group::Interfaces => interfaces::measure(self, options),
+            Group::Overheads => overheads::measure(self, options),
         }
     }
 

@@ -8,9 +8,10 @@ use crate::contender::Contender;
 use crate::idle;
 use crate::options::Options;
 use crate::row::{Samples, Times};
+use crate::section::{Device, Group, Section};
 
-/// The most steps in a batch.
-pub const MAX_STEPS: usize = 1 << 20;
+/// The most steps in a program's batch.
+pub const MAX_STEPS: usize = 1 << 14;
 
 /// The name of a rival that is none of the peers.
 pub const BASELINE: &str = "baseline";
@@ -26,8 +27,8 @@ pub struct Rival {
     pub name: String,
     pub contender: Box<dyn Contender>,
     pub tolerance: Tolerance,
-    /// Whether it runs as many steps as jacc, and is compared after the last too. That suits neither
-    /// one that may be far slower, nor one that rounds otherwise and so may drift away.
+    /// Whether it rounds as jacc does. If so, it runs the same steps and is compared after the last
+    /// too. If not, it may drift away, and so its batches are sized for it alone.
     pub keeps_pace: bool,
 }
 
@@ -48,8 +49,11 @@ pub struct Pace {
     /// A batch also has this many steps, unless it would take longer than `patience`.
     least_steps: usize,
     patience: Duration,
+    most_steps: usize,
     /// Untimed batches run for this long, so that jacc has made the kernels that it will keep to.
     warm_up: Duration,
+    /// On a GPU, that takes 0.3 s of jacc's own time.
+    own_warm_up: Duration,
     /// There are `most_batches` for each contender, or as few as `least_batches` after `budget`.
     /// Both are odd, so that the median is one of the samples.
     least_batches: usize,
@@ -58,39 +62,32 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new(options: &Options) -> Self {
-        Pace::of(options.quick, options.check)
-    }
-
-    /// As under `--quick`, for rows that are many.
-    pub fn brisk(options: &Options) -> Self {
-        Pace::of(true, options.check)
-    }
-
-    fn of(is_quick: bool, only_check: bool) -> Self {
+    pub fn new(section: Section, options: &Options) -> Self {
+        // The interfaces' rows are many, and each has two races.
+        let is_quick = options.quick || section.group == Group::Interfaces;
         let either = |quick, full| if is_quick { quick } else { full };
         let millis = |quick, full| Duration::from_millis(either(quick, full) as u64);
         Pace {
-            only_check,
+            only_check: options.check,
             batch_time: millis(10, 30),
-            least_steps: 1,
+            // The optimiser needs to see about so many of a time loop.
+            least_steps: if section.group == Group::Programs { 100 } else { 1 },
+            most_steps: if section.group == Group::Programs { MAX_STEPS } else { usize::MAX },
             patience: millis(200, 500),
             warm_up: millis(100, 250),
+            own_warm_up: Duration::from_millis(if section.device == Device::Gpu { 400 } else { 0 }),
             least_batches: either(3, 5),
             most_batches: either(5, 11),
             budget: millis(500, 2000),
         }
     }
 
-    /// For a time loop, which the optimiser needs to see about 100 steps of.
-    pub fn with_many_steps(self) -> Self {
-        Pace { least_steps: 100, ..self }
-    }
-
     /// The steps of a batch, if one takes `seconds`.
     fn steps_for(&self, seconds: f64) -> usize {
         let fitting = |span: Duration| (span.as_secs_f64() / seconds).ceil() as usize;
-        fitting(self.batch_time).max(self.least_steps.min(fitting(self.patience))).min(MAX_STEPS)
+        fitting(self.batch_time)
+            .max(self.least_steps.min(fitting(self.patience)))
+            .min(self.most_steps)
     }
 
     fn is_over(&self, batches: usize, elapsed: Duration) -> bool {
@@ -106,18 +103,7 @@ pub fn race(jacc: &mut dyn Contender, rivals: &mut [Rival], pace: Pace) -> Verdi
     let mut rounds = vec![round(jacc, rivals, &steps)];
     compare(jacc, rivals.iter_mut())?;
     if !pace.only_check {
-        steps = next_steps(rivals, &rounds[0], pace);
-        let started = Instant::now();
-        loop {
-            let seconds = round(jacc, rivals, &steps);
-            let next = next_steps(rivals, &seconds, pace);
-            // The time for a step falls as one-off costs are shared by more of them.
-            let has_settled = zip(&next, &steps).all(|(&next, &steps)| next <= steps + steps / 2);
-            steps = next;
-            if has_settled && started.elapsed() >= pace.warm_up {
-                break;
-            }
-        }
+        steps = warm_up(jacc, rivals, &rounds[0], pace);
         rounds.clear();
         let started = Instant::now();
         while !pace.is_over(rounds.len(), started.elapsed()) {
@@ -129,6 +115,33 @@ pub fn race(jacc: &mut dyn Contender, rivals: &mut [Rival], pace: Pace) -> Verdi
     let samples = |lane: usize| Samples(rounds.iter().map(|round| round[lane]).collect());
     let peers = rivals.iter().zip(1..).map(|(rival, lane)| (rival.name.clone(), samples(lane)));
     Ok(Times { steps: steps[0], jacc: samples(0), peers: peers.collect() })
+}
+
+/// Runs untimed batches, from the seconds that the first steps took. Returns each lane's steps.
+fn warm_up(
+    jacc: &mut dyn Contender,
+    rivals: &mut [Rival],
+    first: &[f64],
+    pace: Pace,
+) -> Vec<usize> {
+    let (started, mut own_time) = (Instant::now(), Duration::ZERO);
+    let mut steps = next_steps(rivals, first, pace);
+    loop {
+        while own_time < pace.own_warm_up {
+            own_time += jacc.time(steps[0]);
+            for rival in rivals.iter_mut().filter(|rival| rival.keeps_pace) {
+                rival.contender.time(steps[0]);
+            }
+        }
+        let seconds = round(jacc, rivals, &steps);
+        let next = next_steps(rivals, &seconds, pace);
+        // The time for a step falls as one-off costs are shared by more of them.
+        let has_settled = zip(&next, &steps).all(|(&next, &steps)| next <= steps + steps / 2);
+        steps = next;
+        if has_settled && started.elapsed() >= pace.warm_up {
+            return steps;
+        }
+    }
 }
 
 /// Runs one batch in each lane, and returns the seconds for a step.

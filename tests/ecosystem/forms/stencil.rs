@@ -127,7 +127,7 @@ fn region(&mut Grid { ref mut u, ref mut next, rows, n }: &mut Grid<Vec<f64>>) {
                 next[c] = 0.25 * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
             }
         }
-        swap(u, next);
+        std::mem::swap(u, next);
     }
 }
 

@@ -1,6 +1,8 @@
 #include "peer.h"
 
-POINT void drive_edge(idx j, double *restrict ey, const double *restrict source) { ey[j] = *source; }
+POINT void drive_edge(idx j, double *restrict ey, const double *restrict source) {
+    ey[j] = *source;
+}
 
 POINT void update_ey(idx i, idx j, double *restrict ey, const double *restrict hz, idx ny) {
     ey[i * ny + j] -= 0.5 * (hz[i * ny + j] - hz[(i - 1) * ny + j]);

@@ -34,7 +34,8 @@ typedef struct {
 #define EACH_POINT(point, layout, ...) EXPANDED(EACH_2, point, REAL_POINTS(layout), __VA_ARGS__)
 
 static Layout layout(idx n, idx on_x, idx on_y) {
-    const Layout made = {{GHOSTS + n + on_x, GHOSTS + n + on_y}, {on_x, on_y}, {1, n + on_x + 2 * GHOSTS}};
+    const Layout made = {
+        {GHOSTS + n + on_x, GHOSTS + n + on_y}, {on_x, on_y}, {1, n + on_x + 2 * GHOSTS}};
     return made;
 }
 

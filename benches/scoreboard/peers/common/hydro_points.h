@@ -15,10 +15,13 @@ typedef double *restrict Out;
 // Unlike `fmax`, this is vectorised.
 POINT double larger(double a, double b) { return a > b ? a : b; }
 
-POINT double sound_speed(double density, double pressure) { return sqrt(GAMMA * pressure / density); }
+POINT double sound_speed(double density, double pressure) {
+    return sqrt(GAMMA * pressure / density);
+}
 
 // Fills the ghosts at both ends of a line, whose real points end at `end`.
-POINT void reflect_line(idx line, double *field, idx along, idx across, idx on_wall, idx end, double sign) {
+POINT void reflect_line(idx line, double *field, idx along, idx across, idx on_wall, idx end,
+                        double sign) {
     double *points = field + line * across;
     UNROLL for (int layer = 0; layer < GHOSTS; layer++) {
         points[(GHOSTS - 1 - layer) * along] = sign * points[(GHOSTS + on_wall + layer) * along];
@@ -28,7 +31,8 @@ POINT void reflect_line(idx line, double *field, idx along, idx across, idx on_w
 
 POINT void weigh_nodes(idx y, idx x, In mass, Out node_mass, idx cells, idx nodes) {
     const idx above = y * cells + x, below = above - cells;
-    node_mass[y * nodes + x] = 0.25 * ((mass[below - 1] + mass[below]) + (mass[above - 1] + mass[above]));
+    node_mass[y * nodes + x] =
+        0.25 * ((mass[below - 1] + mass[below]) + (mass[above - 1] + mass[above]));
 }
 
 POINT void find_pressure(idx y, idx x, In density, In energy, Out pressure, idx cells) {
@@ -42,7 +46,8 @@ POINT void find_viscosity(idx y, idx x, In u, In v, In density, In pressure, Out
     const double along_y = (v[low] - v[high]) + (v[low + 1] - v[high + 1]);
     const double closing = larger(0.5 * (along_x + along_y), 0.0);
     const double sound = sound_speed(density[cell], pressure[cell]);
-    viscosity[cell] = density[cell] * (LINEAR_VISCOSITY * sound + QUADRATIC_VISCOSITY * closing) * closing;
+    viscosity[cell] =
+        density[cell] * (LINEAR_VISCOSITY * sound + QUADRATIC_VISCOSITY * closing) * closing;
 }
 
 POINT double faster_of_two(In u, In v, idx node) {
@@ -66,19 +71,22 @@ POINT void sweep_faces(idx y, idx x, In first, In last, Out swept, idx faces, id
 POINT void expand_cells(idx y, idx x, In swept_x, In swept_y, In pressure, In viscosity, In mass,
                         In energy, Out next_energy, Out density, idx cells, double volume) {
     const idx cell = y * cells + x, left = y * (cells + 1) + x;
-    const double growth = (swept_x[left + 1] - swept_x[left]) + (swept_y[cell + cells] - swept_y[cell]);
+    const double growth =
+        (swept_x[left + 1] - swept_x[left]) + (swept_y[cell + cells] - swept_y[cell]);
     next_energy[cell] = energy[cell] - (pressure[cell] + viscosity[cell]) * growth / mass[cell];
     density[cell] = mass[cell] / (volume + growth);
 }
 
 POINT double push(In pressure, In viscosity, idx ahead, idx along) {
-    return (pressure[ahead - along] + viscosity[ahead - along]) - (pressure[ahead] + viscosity[ahead]);
+    return (pressure[ahead - along] + viscosity[ahead - along])
+        - (pressure[ahead] + viscosity[ahead]);
 }
 
 POINT void accelerate(idx y, idx x, In pressure, In viscosity, In node_mass, In velocity, Out next,
                       idx cells, idx nodes, idx along, idx across, double half_face, double dt) {
     const idx cell = y * cells + x, node = y * nodes + x;
-    const double pushes = push(pressure, viscosity, cell, along) + push(pressure, viscosity, cell - across, along);
+    const double pushes =
+        push(pressure, viscosity, cell, along) + push(pressure, viscosity, cell - across, along);
     next[node] = velocity[node] + dt * (half_face * pushes) / node_mass[node];
 }
 
@@ -119,10 +127,11 @@ POINT void update_cells(idx y, idx x, In swept, In mass_flux, In energy_flux, Ou
     mass[cell] = next_mass;
 }
 
-POINT void find_node_mass_flux(idx y, idx x, In flux, Out node_flux, idx faces, idx edges, idx along,
-                               idx across) {
+POINT void find_node_mass_flux(idx y, idx x, In flux, Out node_flux, idx faces, idx edges,
+                               idx along, idx across) {
     const idx near = y * faces + x, far = near + along;
-    node_flux[y * edges + x] = 0.25 * ((flux[near] + flux[near - across]) + (flux[far] + flux[far - across]));
+    node_flux[y * edges + x] =
+        0.25 * ((flux[near] + flux[near - across]) + (flux[far] + flux[far - across]));
 }
 
 POINT void find_momentum_flux(idx y, idx x, In mass_flux, In node_mass, In velocity,

@@ -21,7 +21,8 @@ POINT void stream_and_collide(idx y, idx x, const uint8_t *restrict solid,
         along_x += cell[q] * cx(q);
         along_y += cell[q] * cy(q);
     }
-    const double rate = 1.0 / (3.0 * VISCOSITY + 0.5), ux = along_x / density, uy = along_y / density;
+    const double rate = 1.0 / (3.0 * VISCOSITY + 0.5);
+    const double ux = along_x / density, uy = along_y / density;
     UNROLL for (int q = 0; q < 9; q++) {
         const double along = cx(q) * ux + cy(q) * uy;
         const double target = weight(q) * density

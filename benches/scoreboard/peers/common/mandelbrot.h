@@ -2,7 +2,8 @@
 
 enum { MAX_ITERATIONS = 1000 };
 
-POINT void colour(idx row, idx column, uint8_t *restrict pixels, idx height, idx width, double size) {
+POINT void colour(idx row, idx column, uint8_t *restrict pixels, idx height, idx width,
+                  double size) {
     const double re = (column + 0.5) * size - 2.3, im = (row + 0.5 - height / 2.0) * size;
     double x = 0, y = 0;
     int iterations = 0;

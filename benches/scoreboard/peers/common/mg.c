@@ -56,7 +56,9 @@ POINT void prolong_to(idx i, idx j, idx k, idx n, In u, Out fine) {
 
 POINT void clear(idx cell, Out u) { u[cell] = 0; }
 
-POINT double square(idx i, idx j, idx k, idx n, In r) { return r[at(n, i, j, k)] * r[at(n, i, j, k)]; }
+POINT double square(idx i, idx j, idx k, idx n, In r) {
+    return r[at(n, i, j, k)] * r[at(n, i, j, k)];
+}
 
 // Fills the two ghosts of a line whose cells are `along` apart.
 POINT void wrap_line(idx p, idx q, idx n, double *a, idx p_stride, idx q_stride, idx along) {

@@ -1,7 +1,7 @@
 // What every workload is written in: the common subset of C and C++, and loop macros.
 //
 // A loop's body is a POINT function, whose first parameters are the loop's variables. Each
-// toolchain's `loops.h` defines `idx`, POINT, UNROLL and these, where a range is a start and an end:
+// toolchain's `loops.h` defines `idx`, POINT, UNROLL and these, in which a range is two numbers:
 //
 //   EACH_1(point, range, arguments...), EACH_2(point, range, range, ...), EACH_3
 //   SUM_1(total, point, range, arguments...)           sets `total` to the sum of the results

@@ -1,7 +1,8 @@
 #include "peer.h"
 
 // In the order i, k, j, which adds each element's terms in the same order.
-static void multiply_row(const float *restrict a, const float *restrict b, float *restrict c, idx n) {
+static void multiply_row(const float *restrict a, const float *restrict b, float *restrict c,
+                         idx n) {
     FOR(j, 0, n) c[j] = 0;
     FOR(k, 0, n) FOR(j, 0, n) c[j] += a[k] * b[k * n + j];
 }

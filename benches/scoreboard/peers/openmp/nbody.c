@@ -17,7 +17,8 @@ static void kick(Body *bodies, idx n) {
         for (const Body *other = bodies; other < bodies + n; other++) {
 #pragma omp simd
             FOR(i, 0, LANES)
-                pull(other->x - x[i], other->y - y[i], other->z - z[i], other->mass, u + i, v + i, w + i);
+                pull(other->x - x[i], other->y - y[i], other->z - z[i], other->mass, u + i, v + i,
+                     w + i);
         }
         FOR(i, 0, count) own[i].u = u[i], own[i].v = v[i], own[i].w = w[i];
     }

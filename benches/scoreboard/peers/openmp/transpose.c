@@ -1,6 +1,7 @@
 #include "peer.h"
 
-enum { TILE = 32 };
+// Larger tiles thrash the cache when a row's length is a power of two.
+enum { TILE = 16 };
 
 static idx tile_end(idx start, idx end) { return start + TILE < end ? start + TILE : end; }
 

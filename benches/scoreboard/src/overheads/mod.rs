@@ -8,7 +8,8 @@ pub use first_launch::Probe;
 
 use crate::Result;
 use crate::options::Options;
-use crate::section::Device;
+use crate::section::{Device, Section};
+use crate::timing::Pace;
 
 pub fn names(device: Device) -> Vec<String> {
     match device {
@@ -17,9 +18,12 @@ pub fn names(device: Device) -> Vec<String> {
     }
 }
 
-pub fn measure(device: Device, options: &Options) -> Result {
-    match device {
-        Device::Cpu => short_loops::measure(options),
-        Device::Gpu => on_gpu::measure(options),
+pub fn measure(section: Section, options: &Options) -> Result {
+    let classes = options.classes(section);
+    let is_chosen =
+        |name: &str, class| options.chooses(section.group, name) && classes.contains(&class);
+    match section.device {
+        Device::Cpu => short_loops::measure(is_chosen, Pace::new(section, options)),
+        Device::Gpu => on_gpu::measure(is_chosen, Pace::new(section, options)),
     }
 }

@@ -8,7 +8,6 @@ use super::Probe;
 use crate::answer::{Answer, Tolerance};
 use crate::buffer::Buffer;
 use crate::contender::{self, Contender, repeat};
-use crate::options::Options;
 use crate::peers::{Native, Peer, Run, Toolchain, extract_sources};
 use crate::row::Work;
 use crate::section::{Device, Group, Message};
@@ -64,7 +63,7 @@ fn increment(x: &mut [f64]) {
     }
 }
 
-pub fn measure(options: &Options) -> Result {
+pub fn measure(is_chosen: impl Fn(&str, Class) -> bool, pace: Pace) -> Result {
     let sources = extract_sources()?;
     let cuda = Native::build(Toolchain::Cuda, Device::Gpu, sources.path(), &[&LAUNCH])?;
     let cuda = cuda.map_err(|missing| missing.report(Peer::Cuda)).ok();
@@ -72,41 +71,22 @@ pub fn measure(options: &Options) -> Result {
         "a CUDA launch, `cudaMemcpy` of pageable and of device memory, and creating the context";
     Message::start([(BASELINE.into(), baseline.into())]);
 
-    let pace = Pace::new(options);
-    let is_chosen =
-        |name, class| options.chooses(Group::Overheads, name) && options.classes().contains(&class);
-    let row = |workload: &Workload,
-               class,
-               ours: Adapter,
-               theirs: fn(Run, &Problem) -> Box<dyn Contender>|
-     -> Result {
-        if is_chosen(workload.name, class) {
-            let problem = workload.problem(Device::Gpu, class);
-            let run =
-                cuda.as_ref().map(|cuda| cuda.load(workload, &problem)).transpose()?.flatten();
-            let mut rival =
-                run.map(|run| Rival::baseline(theirs(run, &problem), Tolerance::SAME_BITS));
-            let times = race(&mut *ours((workload.jacc)(&problem)), rival.as_mut_slice(), pace);
-            Message::result(
-                workload.name,
-                class,
-                problem.sizes,
-                Some((workload.work)(&problem)),
-                times,
-            );
+    for (workload, class, Timed { jacc, baseline }) in ROWS {
+        if !is_chosen(workload.name, class) {
+            continue;
         }
-        Ok(())
-    };
-    row(&LAUNCH, Class::Small, host_time, |run, _| host_time(Box::new(run)))?;
-    for class in options.classes() {
-        row(
-            &ROUND_TRIP,
+        let problem = workload.problem(Device::Gpu, class);
+        let run = cuda.as_ref().map(|cuda| cuda.load(workload, &problem)).transpose()?.flatten();
+        let mut rival = run.map(|run| Rival::baseline(baseline(run, &problem), workload.tolerance));
+        let times = race(&mut *jacc((workload.jacc)(&problem)), rival.as_mut_slice(), pace);
+        Message::result(
+            workload.name,
             class,
-            |jacc| jacc,
-            |run, problem| Box::new(RoundTrip(run, problem.arrays[0].clone())),
-        )?;
+            problem.sizes,
+            Some((workload.work)(&problem)),
+            times,
+        );
     }
-    row(&BANDWIDTH, Class::Large, |jacc| jacc, |run, _| Box::new(run))?;
     if is_chosen(FIRST_LAUNCH, Class::Small) {
         let context = Rival::baseline(Box::new(Probe::Context), Tolerance::SAME_BITS);
         let times = race(&mut Probe::FirstLoop, &mut [context], pace);
@@ -115,10 +95,30 @@ pub fn measure(options: &Options) -> Result {
     Ok(())
 }
 
-type Adapter = fn(Box<dyn Contender>) -> Box<dyn Contender>;
+const ROWS: [(&Workload, Class, Timed); 5] = [
+    (&LAUNCH, Class::Small, Timed::ON_THE_HOST),
+    (&ROUND_TRIP, Class::Small, Timed::WITH_TRANSFERS),
+    (&ROUND_TRIP, Class::Medium, Timed::WITH_TRANSFERS),
+    (&ROUND_TRIP, Class::Large, Timed::WITH_TRANSFERS),
+    (&BANDWIDTH, Class::Large, Timed::AS_USUAL),
+];
 
-fn host_time(contender: Box<dyn Contender>) -> Box<dyn Contender> {
-    Box::new(HostTime(contender))
+/// What the clock takes in, for each of the two.
+struct Timed {
+    jacc: fn(Box<dyn Contender>) -> Box<dyn Contender>,
+    baseline: fn(Run, &Problem) -> Box<dyn Contender>,
+}
+
+impl Timed {
+    const AS_USUAL: Self = Timed { jacc: |jacc| jacc, baseline: |run, _| Box::new(run) };
+    const ON_THE_HOST: Self = Timed {
+        jacc: |jacc| Box::new(HostTime(jacc)),
+        baseline: |run, _| Box::new(HostTime(Box::new(run))),
+    };
+    const WITH_TRANSFERS: Self = Timed {
+        baseline: |run, problem| Box::new(RoundTrip(run, problem.arrays[0].clone())),
+        ..Self::AS_USUAL
+    };
 }
 
 /// Counts only the time until the launches return.

@@ -7,8 +7,7 @@ use jacc::acc::{self, Array};
 use crate::answer::Tolerance;
 use crate::buffer::Buffer;
 use crate::contender::{self, Contender, last_of, repeat};
-use crate::options::Options;
-use crate::section::{Group, Message};
+use crate::section::Message;
 use crate::timing::{BASELINE, Pace, Rival, race};
 use crate::workload::Class;
 use crate::{Result, random};
@@ -45,15 +44,14 @@ pub const LOOPS: [ShortLoop; 3] = [
     },
 ];
 
-pub fn measure(options: &Options) -> Result {
+pub fn measure(is_chosen: impl Fn(&str, Class) -> bool, pace: Pace) -> Result {
     Message::start([(BASELINE.into(), "the loop with no attribute".into())]);
-    let is_chosen = |short: &&ShortLoop| {
-        options.chooses(Group::Overheads, short.name) && options.classes().contains(&Class::Small)
-    };
-    for ShortLoop { name, jacc, plain } in LOOPS.iter().filter(is_chosen) {
+    for ShortLoop { name, jacc, plain } in
+        LOOPS.iter().filter(|short| is_chosen(short.name, Class::Small))
+    {
         let vectors = [LEN; 2].map(random::vector);
         let plain = Rival::baseline(plain(vectors.clone()), Tolerance::for_sum(1e-13));
-        let times = race(&mut *jacc(vectors), &mut [plain], Pace::new(options));
+        let times = race(&mut *jacc(vectors), &mut [plain], pace);
         Message::result(name, Class::Small, &[LEN], None, times);
     }
     Ok(())

@@ -74,9 +74,7 @@ impl Entrant for Jax {
     }
 
     fn enter(&self, workload: &Workload, problem: &Problem) -> Result<Option<Box<dyn Contender>>> {
-        if workload.fast_math
-            || !self.worker.ask(json!({ "request": "has", "entry": workload.entry }))?
-        {
+        if workload.fast_math {
             return Ok(None);
         }
         let mut files = Vec::new();

@@ -106,9 +106,10 @@ impl Field {
     pub fn rivals(&self, workload: &Workload, problem: &Problem) -> Result<Vec<Rival>> {
         let mut rivals = Vec::new();
         for (peer, entrant) in &self.entrants {
-            let is_exact = !workload.fast_math && *peer != Peer::Jax;
-            let keeps_pace = is_exact && *peer != Peer::OpenAcc;
-            let tolerance = if is_exact { workload.tolerance } else { workload.relaxed_tolerance };
+            // GCC leaves the driver free to fuse the operations that it offloads.
+            let keeps_pace = !workload.fast_math && !matches!(peer, Peer::Jax | Peer::OpenAcc);
+            let tolerance =
+                if keeps_pace { workload.tolerance } else { workload.relaxed_tolerance };
             if let Some(contender) = entrant.enter(workload, problem)? {
                 rivals.push(Rival { name: peer.to_string(), contender, tolerance, keeps_pace });
             }

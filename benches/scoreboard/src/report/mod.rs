@@ -24,15 +24,19 @@ pub struct Report {
     sheets: Vec<Sheet>,
     skips: Vec<String>,
     failures: Vec<String>,
+    /// Whether the times mean nothing, and are left out.
+    only_check: bool,
 }
 
 impl Report {
-    pub fn start() -> Self {
-        println!(
-            "A time is the median for a step, ± half the interquartile range. A ratio is jacc's speed\n\
+    pub fn start(only_check: bool) -> Self {
+        if !only_check {
+            println!(
+                "A time is the median for a step, ± half the interquartile range. A ratio is jacc's speed\n\
              over the peer's, with its quartiles. A row is printed only if the answers agree."
-        );
-        Report::default()
+            );
+        }
+        Report { only_check, ..Report::default() }
     }
 
     pub fn skip(&mut self, reason: String) {
@@ -44,6 +48,13 @@ impl Report {
 
     pub fn receive(&mut self, section: Section, message: Message) {
         match message {
+            Message::Start { .. } if self.only_check => {
+                println!("{} {}", section.device, section.group)
+            }
+            Message::Row(Row { name, size, times, .. }) if self.only_check => {
+                let peers: Vec<_> = times.peers.into_iter().map(|(peer, _)| peer).collect();
+                println!("    {name} {size} agrees with [{}]", peers.join(", "));
+            }
             Message::Start { contenders } => self.sheets.push(Sheet::start(section, contenders)),
             Message::Row(row) => self.sheets.last_mut().expect("a section has started").add(row),
             Message::Skip(reason) => self.skip(reason),
@@ -55,13 +66,20 @@ impl Report {
     }
 
     pub fn finish(self, path: Option<&Path>) -> Result {
+        if !self.only_check {
+            self.sum_up(path)?;
+        }
+        if self.failures.is_empty() { Ok(()) } else { Err(self.failures.join("\n").into()) }
+    }
+
+    fn sum_up(&self, path: Option<&Path>) -> Result {
         let summaries = summary::of(&self.sheets);
         summary::print(&summaries);
         let path = path.map_or_else(default_path, Path::to_owned);
-        std::fs::write(&path, format!("{:#}\n", json::of(&self, &summaries)))
+        std::fs::write(&path, format!("{:#}\n", json::of(self, &summaries)))
             .map_err(|error| format!("{}: {error}", path.display()))?;
         println!("\nThe results are in {}", path.display());
-        if self.failures.is_empty() { Ok(()) } else { Err(self.failures.join("\n").into()) }
+        Ok(())
     }
 }
 

@@ -22,7 +22,7 @@ type Book = [Array<f32>; 5];
 pub const BLACK_SCHOLES: Workload = Workload {
     name: "black-scholes",
     group: Group::Kernels,
-    sizes: [&[8192], &[400_009], &[8_000_009], &[1 << 26]],
+    sizes: [&[8192], &[400_009], &[8_000_009], &[1 << 25]],
     arrays: |sizes| {
         let ranges = [0.0..1.0, 0.0..1.0, 5.0..30.0, 1.0..100.0, 0.25..10.0];
         ranges.map(|range| random::values(sizes[0], range, |value| value as f32).into()).into()

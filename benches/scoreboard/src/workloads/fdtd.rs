@@ -18,7 +18,7 @@ use crate::workload::Workload;
 pub const FDTD: Workload = Workload {
     name: "fdtd",
     group: Group::Programs,
-    sizes: [&[128, 128], &[601, 803], &[3001, 4096], &[8192, 8192]],
+    sizes: [&[128, 128], &[601, 803], &[3001, 4096], &[4001, 8192]],
     arrays: |sizes| {
         let fields = [sizes[0] * sizes[1]; 3].map(random::vector);
         fields

@@ -19,7 +19,7 @@ const CHUNK: usize = 1 << 14;
 pub const HISTOGRAM: Workload = Workload {
     name: "histogram",
     group: Group::Kernels,
-    sizes: [&[65_536], &[4_000_037], &[150_000_001], &[1 << 29]],
+    sizes: [&[65_536], &[4_000_037], &[150_000_001], &[1 << 28]],
     arrays: |sizes| {
         vec![vec![0u32; 256].into(), random::values(sizes[0], 0.0..256.0, |key| key as u8).into()]
     },

@@ -18,7 +18,7 @@ use crate::workload::Workload;
 pub const JACOBI: Workload = Workload {
     name: "jacobi",
     group: Group::Programs,
-    sizes: [&[160, 160], &[701, 1003], &[4000, 4096], &[8192, 8192]],
+    sizes: [&[160, 160], &[701, 1003], &[4000, 4096], &[6001, 8192]],
     arrays: |sizes| [sizes[0] * sizes[1]; 2].map(|len| random::vector(len).into()).into(),
     results: &[0],
     tolerance: Tolerance::SAME_BITS,

@@ -26,7 +26,7 @@ const OBSTACLES: f64 = 0.01;
 pub const LATTICE_BOLTZMANN: Workload = Workload {
     name: "lattice boltzmann",
     group: Group::Programs,
-    sizes: [&[48, 64], &[201, 403], &[1001, 1536], &[2048, 4096]],
+    sizes: [&[48, 64], &[201, 403], &[1001, 1536], &[1025, 4096]],
     arrays: |sizes| {
         let (len, width) = (sizes[0] * sizes[1], sizes[1]);
         let cell = |x: f64| equilibrium(1.0 + 0.1 * x, [x, 0.5 * x]);

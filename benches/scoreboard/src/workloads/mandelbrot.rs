@@ -20,7 +20,7 @@ type Pixel = [u8; 3];
 pub const MANDELBROT: Workload = Workload {
     name: "mandelbrot",
     group: Group::Kernels,
-    sizes: [&[48, 64], &[225, 301], &[600, 801], &[6144, 8192]],
+    sizes: [&[48, 64], &[225, 301], &[600, 801], &[3072, 4096]],
     arrays: |sizes| {
         vec![random::values(sizes[0] * sizes[1] * 3, 0.0..256.0, |level| level as u8).into()]
     },

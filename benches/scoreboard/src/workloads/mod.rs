@@ -23,11 +23,11 @@ mod transpose;
 use crate::Result;
 use crate::options::Options;
 use crate::peers::Field;
-use crate::section::{Device, Group, Message, Section};
+use crate::section::{Device, Message, Section};
 use crate::timing::{Pace, race};
 use crate::workload::Workload;
 
-static ALL: [Workload; 22] = [
+pub static ALL: [Workload; 22] = [
     stream::COPY,
     stream::MUL,
     stream::ADD,
@@ -65,10 +65,9 @@ pub fn measure(section: Section, options: &Options) -> Result {
     let field = Field::prepare(&options.peers(device), device, &workloads)?;
     Message::start(field.descriptions());
 
-    let pace = Pace::new(options);
-    let pace = if group == Group::Programs { pace.with_many_steps() } else { pace };
+    let pace = Pace::new(section, options);
     for workload in workloads {
-        for class in options.classes() {
+        for class in options.classes(section) {
             let problem = workload.problem(device, class);
             let (mut jacc, mut rivals) =
                 ((workload.jacc)(&problem), field.rivals(workload, &problem)?);

@@ -25,7 +25,7 @@ const DT: f64 = 0.002;
 pub const NBODY: Workload = Workload {
     name: "n-body",
     group: Group::Programs,
-    sizes: [&[256], &[2003], &[8191], &[65_521]],
+    sizes: [&[256], &[2003], &[8191], &[50_021]],
     arrays: |sizes| {
         let mut numbers = random::values(7 * sizes[0], -1.0..1.0, |number| number);
         for [.., mass] in numbers.as_chunks_mut::<7>().0 {

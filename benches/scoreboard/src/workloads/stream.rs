@@ -20,7 +20,7 @@ const SCALAR: f64 = 0.4;
 pub const COPY: Workload = Workload {
     name: "copy",
     group: Group::Kernels,
-    sizes: [&[16_384], &[400_009], &[20_000_003], &[1 << 26]],
+    sizes: [&[16_384], &[400_009], &[20_000_003], &[1 << 25]],
     arrays: |sizes| [sizes[0]; 3].map(|len| random::vector(len).into()).into(),
     results: &[2],
     tolerance: Tolerance::SAME_BITS,

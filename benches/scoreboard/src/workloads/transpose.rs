@@ -12,12 +12,12 @@ use crate::section::Group;
 use crate::workload::Workload;
 
 /// The side of rayon's tiles.
-const TILE: usize = 32;
+const TILE: usize = 16;
 
 pub const TRANSPOSE: Workload = Workload {
     name: "transpose",
     group: Group::Kernels,
-    sizes: [&[192, 192], &[1024, 1024], &[5003, 6007], &[10_007, 12_288]],
+    sizes: [&[192, 192], &[1024, 1024], &[5003, 6007], &[8191, 8192]],
     arrays: |sizes| {
         [sizes[0] * sizes[1]; 2]
             .map(|len| random::values(len, 0.5..1.5, |x| x as f32).into())

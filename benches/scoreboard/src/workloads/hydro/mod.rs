@@ -17,7 +17,7 @@ mod walls;
 mod with_rayon;
 
 use gas::{Gas, State};
-use grid::{Axis, Grid};
+use grid::{Axis, GHOSTS, Grid};
 use jacc::acc::Array;
 use solver::Solver;
 
@@ -36,7 +36,8 @@ pub const HYDRO: Workload = Workload {
     arrays: |sizes| arrays(Grid { n: sizes[0] }),
     results: &[1, 2, 7, 8],
     tolerance: Tolerance::SAME_BITS,
-    relaxed_tolerance: Tolerance::within(1e-10),
+    // JAX keeps no ghosts.
+    relaxed_tolerance: Tolerance { margin: GHOSTS, ..Tolerance::within(1e-10) },
     work: |problem| Work::of(2 * problem.sizes[0].pow(2), "Gcell/s"),
     jacc: |problem| {
         contender::jacc(
