@@ -127,7 +127,8 @@ fn warm_up(
     let (started, mut own_time) = (Instant::now(), Duration::ZERO);
     let mut steps = next_steps(rivals, first, pace);
     loop {
-        while own_time < pace.own_warm_up {
+        // A far slower rival would make that take for ever.
+        while own_time < pace.own_warm_up && started.elapsed() < 5 * pace.own_warm_up {
             own_time += jacc.time(steps[0]);
             for rival in rivals.iter_mut().filter(|rival| rival.keeps_pace) {
                 rival.contender.time(steps[0]);
