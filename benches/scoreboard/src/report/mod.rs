@@ -53,7 +53,10 @@ impl Report {
             }
             Message::Row(Row { name, size, times, .. }) if self.only_check => {
                 let peers: Vec<_> = times.peers.into_iter().map(|(peer, _)| peer).collect();
-                println!("    {name} {size} agrees with [{}]", peers.join(", "));
+                match peers.is_empty() {
+                    true => println!("    {name} {size} runs, but has no peer to agree with"),
+                    false => println!("    {name} {size} agrees with {}", peers.join(", ")),
+                }
             }
             Message::Start { contenders } => self.sheets.push(Sheet::start(section, contenders)),
             Message::Row(row) => self.sheets.last_mut().expect("a section has started").add(row),
