@@ -36,6 +36,7 @@ pub struct Axis {
 
 impl Layout {
     /// That of a slice.
+    #[inline]
     pub fn flat(len: usize, element_words: usize) -> Self {
         let (axes, rows) = (Vec::new(), [0; MAX_ROWS]);
         Layout { is_array: true, len, element_words, axes, rows, plain_fields: false }

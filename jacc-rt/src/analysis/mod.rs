@@ -75,6 +75,8 @@ pub struct Nest {
     /// The access that work is laid out by.
     pub anchor: Option<Anchor>,
     pub reuse: Option<Reuse>,
+    /// How many the body has.
+    pub accesses: usize,
     region: Region,
     iterations: i64,
 }
@@ -132,6 +134,7 @@ impl Instance {
         let anchor = anchor(true).or_else(|| anchor(false));
         Ok(Nest {
             reuse: locality::reuse(&uses, space.len()),
+            accesses: self.shape.accesses.iter().filter(|access| !access.bounds_only).count(),
             iterations: Extent::volume(&space),
             space,
             independent_levels,
@@ -234,6 +237,7 @@ impl Nest {
             ordered: false,
             anchor,
             reuse: None,
+            accesses: 1,
             region: Region::POINT,
         }
     }

@@ -22,7 +22,9 @@ use crate::fusion::boxes::Block;
 pub const TILE_ITERATIONS: i64 = 16 * 1024;
 /// A tile of a reduction is shorter, so that what fused loops pass to it stays in the cache.
 const REDUCED_ITERATIONS: i64 = 8 * 1024;
-/// Few iterations may still be long ones, if the body has loops or calls.
+/// It is shorter still if the threads would have too few, and it keeps this many accesses.
+const REDUCED_ACCESSES: i64 = 16 * 1024;
+/// Few iterations may still be long ones, if the body has loops, calls or many accesses.
 const LEAST_TILES_PER_THREAD: i64 = 8;
 /// Threads that are not a power of two have about even shares of a tree with so many branches for each.
 const EVEN_BRANCHES_PER_THREAD: usize = 4;
@@ -128,13 +130,11 @@ impl<'a> Tiling<'a> {
     /// How many tiles there are, and how many pieces.
     #[inline]
     fn counts(&self, space: &[Extent]) -> (i64, usize) {
-        let (Job { copies, open_ended, .. }, Effort { threads, pieces_per_thread }) =
-            (*self.job, self.effort);
+        let (Job { copies, .. }, Effort { threads, pieces_per_thread }) = (*self.job, self.effort);
         let tiles = if copies.exclusive || copies.count > 1 {
             copies.count as i64
         } else if self.result_size > 0 {
-            let least = if open_ended { *THREADS * LEAST_TILES_PER_THREAD } else { 1 };
-            (Extent::volume(space) / REDUCED_ITERATIONS).max(least)
+            self.reduced_tiles(Extent::volume(space))
         } else if threads == 1 {
             1
         } else {
@@ -146,6 +146,19 @@ impl<'a> Tiling<'a> {
         let least = if threads.is_power_of_two() { 1 } else { EVEN_BRANCHES_PER_THREAD };
         let branches = threads * pieces_per_thread.max(least);
         (tiles, branches.min(tiles as usize).next_power_of_two())
+    }
+
+    /// That is the same whether or not the reduction is fused.
+    #[inline]
+    fn reduced_tiles(&self, iterations: i64) -> i64 {
+        let Job { nest, fused, open_ended, .. } = self.job;
+        let accesses = fused.and_then(|it| it.reducing).unwrap_or(nest).accesses as i64;
+        let worth = if *open_ended {
+            i64::MAX
+        } else {
+            iterations.saturating_mul(accesses) / REDUCED_ACCESSES
+        };
+        (iterations / REDUCED_ITERATIONS).max(worth.clamp(1, *THREADS * LEAST_TILES_PER_THREAD))
     }
 
     #[inline(never)]

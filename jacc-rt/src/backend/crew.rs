@@ -23,7 +23,7 @@ use crossbeam_utils::CachePadded;
 
 /// How long a thread waits before it sleeps. Waking takes a fair part of that.
 const LINGER: Duration = Duration::from_micros(100);
-/// After this much of that, it lets any other thread have its core.
+/// After this much of that, it lets any other thread have its core, and a helper looks for other jobs.
 const SPIN: Duration = Duration::from_micros(5);
 /// A helper goes back to rayon this often, however quickly loops come, so that other jobs get a turn.
 const TENURE: Duration = Duration::from_millis(5);
@@ -147,7 +147,7 @@ impl Crew {
             while rest.next_if(|it| it.unfinished.load(SeqCst) == 0).is_some() {}
             rest.peek().is_none()
         };
-        if !is_finished() && !linger(Instant::now(), &mut is_finished) {
+        if !is_finished() && !linger(Instant::now(), LINGER, &mut is_finished) {
             self.is_caller_asleep.store(true, SeqCst);
             while !is_finished() {
                 thread::park();
@@ -173,20 +173,27 @@ impl Crew {
         }
     }
 
-    /// A helper's part.
+    /// A helper's part. Nothing tells it that rayon has other jobs, so it leaves now and then to look.
     fn stay_at(&self, own: usize) {
         // If the caller is one of rayon's threads, it may have come to this job itself.
-        if thread::current().id() != self.caller.id() {
-            let (arrival, has_work) = (Instant::now(), || self.sections[own].has_unclaimed());
-            let mut now = arrival;
-            while now - arrival < TENURE && linger(now, has_work) {
+        let tenure =
+            if thread::current().id() == self.caller.id() { Duration::ZERO } else { TENURE };
+        let (arrival, has_work) = (Instant::now(), || self.sections[own].has_unclaimed());
+        let (mut idle_since, mut patience) = (arrival, SPIN);
+        loop {
+            while idle_since - arrival < tenure && linger(idle_since, patience, has_work) {
                 self.help(own);
-                now = Instant::now();
+                (idle_since, patience) = (Instant::now(), SPIN);
             }
+            self.is_staffed[own].store(false, Relaxed);
+            fence(SeqCst);
+            self.help(own);
+            let is_over = patience == LINGER || idle_since - arrival >= tenure;
+            if is_over || runs_another_job() || self.is_staffed[own].swap(true, SeqCst) {
+                return;
+            }
+            patience = LINGER.min(2 * patience);
         }
-        self.is_staffed[own].store(false, Relaxed);
-        fence(SeqCst);
-        self.help(own);
     }
 
     /// Works on a section and then on the others, unless that has new pieces by then.
@@ -262,8 +269,18 @@ fn unpacked(pieces: u64) -> Range<u32> {
     pieces as u32..(pieces >> 32) as u32
 }
 
-/// Stays awake until `has_come`, or else gives `false`.
-fn linger(since: Instant, mut has_come: impl FnMut() -> bool) -> bool {
+/// Runs one of rayon's jobs, if there is any. A helper within that does not, or the stack might grow for ever.
+fn runs_another_job() -> bool {
+    thread_local!(static IS_WITHIN: Cell<bool> = const { Cell::new(false) });
+    !IS_WITHIN.replace(true) && {
+        let has_run = rayon::yield_now() == Some(rayon::Yield::Executed);
+        IS_WITHIN.set(false);
+        has_run
+    }
+}
+
+/// Stays awake until `has_come`, or else gives `false` once its `patience` is over.
+fn linger(since: Instant, patience: Duration, mut has_come: impl FnMut() -> bool) -> bool {
     const POLLS_PER_CLOCK: usize = 32;
     loop {
         for _ in 0..POLLS_PER_CLOCK {
@@ -273,7 +290,7 @@ fn linger(since: Instant, mut has_come: impl FnMut() -> bool) -> bool {
             std::hint::spin_loop();
         }
         match since.elapsed() {
-            waited if waited > LINGER => return has_come(),
+            waited if waited > patience => return has_come(),
             waited if waited > SPIN => thread::yield_now(),
             _ => {}
         }

@@ -60,6 +60,7 @@ pub trait ContainerMut: Container {
 
     /// The array, for a loop to write.
     #[doc(hidden)]
+    #[inline]
     fn __jacc_write(&mut self) -> (Operand<'_>, Self::Indexer) {
         let memory = self.__jacc_memory_mut();
         Operand::of(self, memory, true)
@@ -67,6 +68,7 @@ pub trait ContainerMut: Container {
 }
 
 /// The array, for a loop to read.
+#[inline]
 pub fn read<C: Container + ?Sized>(array: &C) -> (Operand<'_>, C::Indexer) {
     Operand::of(array, array.__jacc_memory().cast_mut(), false)
 }

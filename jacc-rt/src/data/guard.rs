@@ -255,6 +255,7 @@ impl<B: Container, const N: usize> Container for ArrayInRegion<B, N> {
         self.binding.__jacc_memory()
     }
 
+    #[inline]
     fn __jacc_residency(&self) -> Option<&Residency> {
         let lent = || self.lender.as_ref()?.residency_of(self.binding.__jacc_memory());
         self.binding.__jacc_residency().or_else(lent).or(Some(&self.residency))

@@ -29,6 +29,7 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
+    #[inline]
     pub(super) fn of<C: Container + ?Sized>(
         array: &'a C,
         memory: *mut [C::Item],

@@ -296,14 +296,14 @@ impl<'a> Launch<'a> {
             self.on_cpu(job, &self.site.pace, &mut self.results.borrow_mut())
         };
         let memory = |array: usize| Some(self.operands[array].host);
-        Ok(streaming::where_it_pays(
-            job,
-            self.site,
-            analysis,
-            &memory,
-            self.runtime.setting.eager,
-            &mut run,
-        ))
+        let eager = self.runtime.setting.eager;
+        // Passing on a success as it is would copy the room for a panic, and stall on that.
+        if let Err(panic) =
+            streaming::where_it_pays(job, self.site, analysis, &memory, eager, &mut run)
+        {
+            return Ok(Err(panic));
+        }
+        Ok(Ok(()))
     }
 
     /// Runs a job in the operands' own memory.
