@@ -61,7 +61,7 @@ macro_rules! describe_form {
                 Parameters<Kernel<S, F, R, DEPTH, VIEWS>, DEPTH, VIEWS>,
                 kernel.seed
             ),
-            if S::LOCKSTEP { DEPTH } else { 0 },
+            if S::LOCKSTEP { DEPTH - S::CROSSWISE as usize } else { 0 },
         );
     };
 }

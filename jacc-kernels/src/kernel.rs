@@ -49,6 +49,12 @@ pub trait LoopVariable: Copy + Ord + sealed::Sealed {
     fn from_coordinate(coordinate: i64) -> Self;
     /// `self + steps`, which is known to fit.
     fn advanced(self, steps: usize) -> Self;
+    /// The same, in a way that LLVM can rely on.
+    ///
+    /// # Safety
+    ///
+    /// Both `steps` and the sum must fit.
+    unsafe fn just_after(self, steps: u8) -> Self;
     /// `|self - other|`, saturating.
     fn distance(self, other: Self) -> usize;
 }
@@ -73,6 +79,12 @@ macro_rules! loop_variables {
             }
 
             #[inline(always)]
+            unsafe fn just_after(self, steps: u8) -> Self {
+                // SAFETY: the caller vouches for the sum.
+                unsafe { self.unchecked_add(steps as Self) }
+            }
+
+            #[inline(always)]
             fn distance(self, other: Self) -> usize {
                 usize::try_from(self.abs_diff(other)).unwrap_or(usize::MAX)
             }
@@ -90,6 +102,14 @@ impl<const DEPTH: usize> Point<DEPTH> {
     #[inline(always)]
     pub fn variable<T: LoopVariable>(self, level: usize, _: TypeOf<T>) -> T {
         T::from_coordinate(self.0[level])
+    }
+}
+
+/// Turns what each level has into that of a [crosswise](Site::CROSSWISE) walk, or back.
+#[inline(always)]
+pub fn swap_last_two<T>(levels: &mut [T]) {
+    if let [.., a, b] = levels {
+        core::mem::swap(a, b);
     }
 }
 
@@ -118,6 +138,9 @@ pub trait Site {
     const ORDERED: bool = false;
     /// A bit for each level, from the outermost, that runs from the end of its arrays to their start.
     const BACKWARDS: u32 = 0;
+    /// Whether it has no results, and writes neighbouring elements along its last level but one. The
+    /// CPU then swaps the last two, if they are independent.
+    const CROSSWISE: bool = false;
     /// Whether no two independent iterations update one cell, so that they can take turns step by step.
     const LOCKSTEP: bool = false;
     /// Whether a GPU may trade accuracy for speed.
@@ -169,6 +192,25 @@ impl<S: Site, F, R: Partial, const DEPTH: usize, const VIEWS: usize> Kernel<S, F
             move |point, mut views, results| {
                 views.skipped_parts = skipped;
                 body(point, views, results)
+            },
+        )
+    }
+
+    /// Another kernel, whose last two levels are swapped.
+    #[inline(always)]
+    pub fn crosswise(
+        &self,
+    ) -> Kernel<S, impl Body<R, DEPTH> + use<S, F, R, DEPTH, VIEWS>, R, DEPTH, VIEWS>
+    where
+        F: Body<R, DEPTH>,
+    {
+        let body = self.body;
+        Kernel::<S, _, R, DEPTH, VIEWS>::new(
+            self.seed,
+            #[inline(always)]
+            move |Point(mut point), views, results| {
+                swap_last_two(&mut point);
+                body(Point(point), views, results)
             },
         )
     }

@@ -28,7 +28,7 @@ mod window;
 pub use bounds::{UsableAsElement, UsableAsResult, UsableAsValue};
 pub use capture::{Captured, Length, Pointee, Shareable};
 pub use entry::{Parameters, Sharing, describe, gather_kernel};
-pub use kernel::{Body, Done, Extent, Kernel, LoopVariable, Point, Site};
+pub use kernel::{Body, Done, Extent, Kernel, LoopVariable, Point, Site, swap_last_two};
 pub use last::{Assignable, Last};
 pub use view::{Element, RawView, TypeOf, View, Views, Worker};
 pub use window::Window;

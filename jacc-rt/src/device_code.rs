@@ -41,7 +41,7 @@ pub struct Lockstep {
     /// How many it runs at once.
     pub lanes: usize,
     /// Given the `Parameters`, results for each lane, a point and a count, it runs so many
-    /// iterations of the innermost loop from that point. They must be independent, and in bounds.
+    /// iterations from that point, along the last level or, if it is crosswise, the one before. They must be independent, and in bounds.
     ///
     /// It returns how many it has run. If that is fewer, the next would panic, and has had no effect.
     pub row: unsafe extern "C" fn(*const u8, *mut u8, i64, i64, i64, i64) -> i64,

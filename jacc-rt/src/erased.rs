@@ -4,7 +4,9 @@ use std::alloc::Allocator;
 use std::mem::MaybeUninit;
 
 use jacc_kernels::reduction::Partial;
-use jacc_kernels::{Body, Extent, Kernel, Parameters, RawView, Sharing, Site, Worker};
+use jacc_kernels::{
+    Body, Extent, Kernel, Parameters, RawView, Sharing, Site, Worker, swap_last_two,
+};
 
 use crate::backend::{lockstep, tile};
 use crate::recycled::{List, Recycler};
@@ -66,6 +68,9 @@ pub trait AnyKernel: Sync {
 
     /// See [`Site::BATCH`].
     fn batch(&self) -> u32;
+
+    /// See [`Site::CROSSWISE`].
+    fn is_crosswise(&self) -> bool;
 
     /// See [`Kernel::is_ordered`].
     fn is_ordered(&self) -> bool;
@@ -164,6 +169,10 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
         S::BATCH
     }
 
+    fn is_crosswise(&self) -> bool {
+        S::CROSSWISE
+    }
+
     fn is_ordered(&self) -> bool {
         Self::is_ordered()
     }
@@ -208,6 +217,10 @@ impl<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const VIEWS: us
                 }
             } else if let Some(form) = lockstep::form::<S>(Self::key(), worker) {
                 lockstep::run(form, self, space, views, worker)
+            } else if const { S::CROSSWISE } && worker.unordered {
+                let mut swapped = *space;
+                swap_last_two(&mut swapped);
+                tile::run(&self.crosswise(), &swapped, views, worker)
             } else {
                 tile::run(self, space, views, worker)
             }

@@ -1,4 +1,4 @@
-//! A program of loops that are each to have a lockstep form, but for `row_by_row`.
+//! A program of loops that are each to have a lockstep form, but for `row_by_row` and `transpose`.
 
 use std::panic::catch_unwind;
 
@@ -56,6 +56,44 @@ both! {
         }
     }
 
+    fn neighbours(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
+        for i in 0..n {
+            for j in 0..n {
+                let upwind = if b[i * n + j] > 0.0 { i.saturating_sub(1) } else { (i + 1) % n };
+                c[i * n + j] = a[i * n + (j + n - 1) % n] - a[upwind * n + j] * b[i * n + j];
+            }
+        }
+    }
+
+    fn by_columns(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
+        for i in 0..n {
+            for j in 0..n {
+                c[j * n + i] = a[j * n + (i + 1).min(n - 1)] + b[j * n + i];
+            }
+        }
+    }
+
+    fn transpose(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
+        for i in 0..n {
+            for j in 0..n {
+                c[j * n + i] += a[i * n + j] - b[j];
+            }
+        }
+    }
+
+    // With masks, its strided elements would gain nothing.
+    fn unless_solid(cells: &mut [[f64; 3]], solid: &[bool]) {
+        for i in 0..cells.len() {
+            if !solid[i] {
+                let [a, b, c] = cells[i];
+                let (p, q) = (a * b + c * c - a, a * c - b * b + c);
+                let (r, s) = (p * p - q * a + b * q, p * q + q * q * c - p * a);
+                let (t, u) = (r * r - s * p + q * s, r * s + s * s * a - r * b);
+                cells[i] = [t * u + p * r - q * s, t * t - u * a + r, u * u * b - t * c + s];
+            }
+        }
+    }
+
     fn waves(x: &[f64], y: &mut [f64], z: &mut [f64]) {
         for i in 0..x.len() {
             y[i] = x[i].sin();
@@ -85,16 +123,34 @@ fn are_close(a: &[f64], b: &[f64]) -> bool {
 }
 
 fn main() {
-    for n in [1, 7, 32, 75] {
+    for n in [1, 7, 32, 75, 300] {
         let [a, b] = [1, 2].map(|seed| numbers::<f32>(n * n, seed));
         let versions =
             [product::plain, product::annotated, row_by_row::plain, row_by_row::annotated];
-        let products = versions.map(|multiply| {
+        let result = |run: fn(&[f32], &[f32], &mut [f32], usize)| {
             let mut c = a.clone();
-            multiply(&a, &b, &mut c, n);
+            run(&a, &b, &mut c, n);
             c
-        });
+        };
+        let products = versions.map(result);
         assert!(products.iter().all(|it| *it == products[0]));
+
+        for versions in [
+            [neighbours::plain, neighbours::annotated],
+            [by_columns::plain, by_columns::annotated],
+            [transpose::plain, transpose::annotated],
+        ] {
+            let [plain, annotated] = versions.map(result);
+            assert_eq!(plain, annotated);
+        }
+
+        let solid = Vec::from_iter((0..n).map(|i| i % 19 == 7 || (40..60).contains(&i)));
+        let [plain, annotated] = [unless_solid::plain, unless_solid::annotated].map(|run| {
+            let mut cells = numbers::<f64>(3 * n, 6);
+            run(cells.as_chunks_mut().0, &solid);
+            cells
+        });
+        assert_eq!(plain, annotated);
 
         let mut bodies =
             [(); 2].map(|()| Vec::from_iter(numbers(n, 3).into_iter().map(|x| (x, 0.5))));
@@ -135,5 +191,5 @@ fn main() {
             assert_eq!(panic.downcast_ref::<String>().unwrap(), "-1.5 has no logarithm");
         }
     }
-    assert_eq!(harness::forms(), 6);
+    assert_eq!(harness::forms(), 9);
 }

@@ -122,6 +122,17 @@ impl Maze {
         match (self.rng.u32(..40), self.loops.iter().rfind(|it| it.1).copied()) {
             (0..=5, Some((label, _))) => format!("x[{}k{label}]", self.pick(&["", "i + "])),
             (6..=11, _) => self.pick(&["q", "x[i]", "x[i + 2]", "x[0]", "y[i]"]).into(),
+            (13..=15, _) => self
+                .pick(&[
+                    "x[(i + p) % n]",
+                    "x[(i + 1).min(n - 1)]",
+                    "x[i.saturating_sub(p)]",
+                    "x[if i == 0 { n } else { i - 1 }]",
+                    "x[if x[i] < q { i } else { i + p }]",
+                    "x[i / (p + 1)]",
+                    "x[(i as i32 + 2) as usize]",
+                ])
+                .into(),
             (12, _) => self
                 .pick(&["x[2 * i]", "x[n - i]", "TABLE[u as usize % 4]", "own[v as usize % 4]"])
                 .into(),

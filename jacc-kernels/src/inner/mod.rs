@@ -15,19 +15,24 @@ pub use operators::{add, multiply, subtract};
 use crate::team::{Role, Share};
 use crate::{LoopVariable, Views, marker};
 
-/// On the CPU, neighbouring iterations reduce into this many copies of the variables.
-const ACCUMULATORS: usize = 16;
-/// A shorter loop would not pay for combining them.
-const WORTH_INTERLEAVING: u64 = 2 * ACCUMULATORS as u64;
+/// A shorter loop would not pay for combining its accumulators.
+const LEAST_ROUNDS: u64 = 2;
 
 /// Runs the loop, and returns the variables. `None` means that the iteration must end here.
 ///
 /// `Ops` and `V` are lists of the form `(a, (b, ()))`. `TEAM` is set for at most one loop of a
 /// kernel, before which the iteration writes no array. The bounds of `body` keep it from changing
-/// anything that it is not handed.
+/// anything that it is not handed. On the CPU, neighbouring iterations reduce into so many
+/// `ACCUMULATORS`, a power of two.
 #[inline(always)]
 #[must_use]
-pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: LoopVariable, V>(
+pub fn reduce<
+    const TEAM: bool,
+    const ACCUMULATORS: usize,
+    Ops: Operators<V>,
+    K: LoopVariable,
+    V,
+>(
     views: Views<'_>,
     Indices { first, count }: Indices<K>,
     mut variables: V,
@@ -52,10 +57,11 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: LoopVariable, V>(
             Ops::combine(&mut variables, &values);
             return (complete != 0).then_some(variables);
         }
-        (Role::Cpu, Some(seeds)) if count >= WORTH_INTERLEAVING => {
+        (Role::Cpu, Some(seeds)) if count >= LEAST_ROUNDS * ACCUMULATORS as u64 => {
             done = count - count % ACCUMULATORS as u64;
             // SAFETY: there are seeds only for primitives.
-            let total = unsafe { interleaved::<Ops, K, V>(first, done, &seeds, &body) };
+            let total =
+                unsafe { interleaved::<ACCUMULATORS, Ops, K, V>(first, done, &seeds, &body) };
             Ops::combine(&mut variables, &total);
         }
         _ => {}
@@ -68,13 +74,13 @@ pub fn reduce<const TEAM: bool, Ops: Operators<V>, K: LoopVariable, V>(
     Some(variables)
 }
 
-/// Reduces `count` iterations, a multiple of [`ACCUMULATORS`], in a form that LLVM vectorises.
+/// Reduces `count` iterations, a multiple of `ACCUMULATORS`, in a form that LLVM vectorises.
 ///
 /// # Safety
 ///
 /// `V` must consist of primitives.
 #[inline(always)]
-unsafe fn interleaved<Ops: Operators<V>, K: LoopVariable, V>(
+unsafe fn interleaved<const ACCUMULATORS: usize, Ops: Operators<V>, K: LoopVariable, V>(
     first: K,
     count: u64,
     seeds: &V,
@@ -82,11 +88,15 @@ unsafe fn interleaved<Ops: Operators<V>, K: LoopVariable, V>(
 ) -> V {
     // SAFETY: primitives can be copied.
     let copy = |values: &V| unsafe { core::ptr::read(values) };
+    const { assert!(ACCUMULATORS.is_power_of_two() && ACCUMULATORS <= 64) };
     let mut accumulators: [V; ACCUMULATORS] = core::array::from_fn(|_| copy(seeds));
     let mut done = 0;
     while done < count {
-        for (offset, values) in accumulators.iter_mut().enumerate() {
-            *values = body(first.advanced(done as usize + offset), copy(values));
+        // The last comes first, so that its bounds checks settle those of the others.
+        for (offset, values) in accumulators.iter_mut().enumerate().rev() {
+            // SAFETY: it is one of the loop's indices, and there are few accumulators.
+            let index = unsafe { first.advanced(done as usize).just_after(offset as u8) };
+            *values = body(index, copy(values));
         }
         done += ACCUMULATORS as u64;
     }

@@ -198,6 +198,25 @@ impl ParallelLoop {
         (0..=self.levels.len()).filter(descends).map(|level| 1 << level).sum()
     }
 
+    /// See `jacc_kernels::Site::CROSSWISE`.
+    pub fn is_crosswise(&self) -> bool {
+        let (last, Scalars { reductions, privates, .. }) = (self.levels.len(), &self.scalars);
+        let mut writes =
+            self.facts.accesses.iter().filter(|it| it.effect != Effect::Read).peekable();
+        let runs_across = |write: &Access| {
+            let index = Polynomial::of(&write.flattened());
+            let slopes = index.map(|it| [last - 1, last].map(|level| it.slope(level).literal()));
+            self.role(write.array) == Role::Divided
+                && matches!(slopes, Some([Some(1), None | Some(2..)]))
+        };
+        let is_plain = reductions.is_empty() && privates.is_empty() && self.irregular.is_none();
+        is_plain
+            && last > 0
+            && self.backward_levels() == 0
+            && writes.peek().is_some()
+            && writes.all(runs_across)
+    }
+
     /// See `jacc_kernels::Site::BATCH`.
     pub fn batch(&self) -> u32 {
         const SHORT_BODY_ACCESSES: usize = 4;

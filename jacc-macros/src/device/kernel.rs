@@ -23,6 +23,8 @@ pub struct Kernel {
     pub portable: bool,
     pub instructions: usize,
     pub loops: usize,
+    /// Whether it has a function whose body here may differ from the host's in the last places.
+    pub calls_math: bool,
     /// Whether it is simply left out if a GPU cannot run it.
     pub tentative: bool,
     /// The names of its two functions in the module, and the path that the first had in Rust.
@@ -36,7 +38,7 @@ pub struct Kernel {
     pub point: Option<String>,
     /// Where in its parameters the results that a thread starts from are.
     pub seed_offset: u64,
-    /// The level of its innermost loop, if its iterations can run in [lockstep](super::lockstep).
+    /// The level along which its iterations can run in [lockstep](super::lockstep).
     pub lockstep_level: Option<usize>,
 }
 
@@ -166,6 +168,7 @@ fn read(arguments: &[Value]) -> Option<Kernel> {
         combine: format!("jacc.combine.{key:x}"),
         thread_path: thread.path(),
         portable: false,
+        calls_math: false,
         instructions: 0,
         loops: 0,
         failures: Vec::new(),

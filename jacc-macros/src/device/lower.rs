@@ -56,10 +56,9 @@ pub fn lower(invocation: &Invocation, mut linker: Linker) -> Result<Lowered, Str
         let instructions = function(&kernel.thread).instructions();
         (kernel.instructions, kernel.loops) =
             (instructions.len(), function(&kernel.thread).loop_count());
-        kernel.portable = !instructions.into_iter().any(|instruction| {
-            math::is_approximate(instruction)
-                || (kernel.fast_math && fast_math::may_relax(instruction))
-        });
+        kernel.calls_math = instructions.iter().copied().any(math::is_approximate);
+        let is_relaxed = kernel.fast_math && instructions.into_iter().any(fast_math::may_relax);
+        kernel.portable = !kernel.calls_math && !is_relaxed;
     }
 
     let mut lowered = Lowered::default();

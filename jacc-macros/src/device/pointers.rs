@@ -47,6 +47,7 @@ pub fn check(session: &Session, thread: Value) -> Result<(), String> {
     {
     }
 
+    let (mut constant_loads, mut stores) = (Vec::new(), Vec::new());
     for instruction in instructions {
         let Traffic { source, target, stored } = tracer.traffic(instruction);
         let hosts = source
@@ -70,7 +71,9 @@ pub fn check(session: &Session, thread: Value) -> Result<(), String> {
             && source == [Root::View { read_only: true }].into()
         {
             session.mark_invariant(instruction);
+            constant_loads.push(instruction);
         }
+        stores.extend((instruction.opcode() == Some(Opcode::Store)).then_some(instruction));
         if instruction.is_atomic() && &source | &target == [Root::View { read_only: false }].into()
         {
             // No other device uses this memory while the kernel runs.
@@ -80,6 +83,8 @@ pub fn check(session: &Session, thread: Value) -> Result<(), String> {
             return Err("it uses an atomic variable. Use a reduction".into());
         }
     }
+    // An element that an inner loop updates can then stay in a register.
+    session.mark_apart(&constant_loads, &stores);
     Ok(())
 }
 

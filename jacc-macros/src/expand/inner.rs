@@ -16,12 +16,16 @@ use crate::syntax::{Name, macros, unparenthesized};
 pub fn reduction(analysed: &ParallelLoop, node: Node, expr: &Expr) -> Option<Expr> {
     let marked = analysed.marked.iter().find(|marked| marked.node == node)?;
     match expr {
-        Expr::ForLoop(inner) if !marked.variables.is_empty() => Some(call(marked, inner)),
+        Expr::ForLoop(inner) if !marked.variables.is_empty() => {
+            Some(call(marked, inner, analysed.irregular.is_some()))
+        }
         _ => None,
     }
 }
 
-fn call(marked: &MarkedLoop, inner: &ExprForLoop) -> Expr {
+fn call(marked: &MarkedLoop, inner: &ExprForLoop, is_irregular: bool) -> Expr {
+    // LLVM vectorises no loop with bounds checks, and one that is scalar runs out of registers.
+    let accumulators: usize = if is_irregular { 4 } else { 16 };
     let (private, is_shared) = (private(), marked.is_shared_by_team());
     let [views, indices, index, totals] =
         ["__views", "__indices", "__index", "__totals"].map(hidden);
@@ -50,7 +54,7 @@ fn call(marked: &MarkedLoop, inner: &ExprForLoop) -> Expr {
     let is_closed = matches!(range, Expr::Range(ExprRange { limits: RangeLimits::Closed(_), .. }));
     let kind = Ident::new(if is_closed { "closed" } else { "half_open" }, range.span());
     let counted = quote_spanned!(range.span()=> #at_range::inner::#kind(#range));
-    let call = quote_spanned!(at_for=> #reduce::inner::reduce::<#is_shared, #operators, _, _>(#views, #indices, #variables, #body));
+    let call = quote_spanned!(at_for=> #reduce::inner::reduce::<#is_shared, #accumulators, #operators, _, _>(#views, #indices, #variables, #body));
     // Only a team's lanes leave, and their loop stands in no closure of the user's.
     let leave =
         if is_shared { quote!(return #private::Done) } else { quote!(::core::unreachable!()) };

@@ -92,6 +92,7 @@ impl Code<'_> {
             .any(|array| matches!(analysed.role(array), Role::Private | Role::Scanned));
         let lockstep =
             (0..analysed.facts.arrays.len()).all(|array| analysed.role(array) == Role::Divided);
+        let crosswise = analysed.is_crosswise();
         let has_parts = !analysed.parts.is_empty();
         // It lets `forbid(unsafe_code)` see the user's promise.
         let promise = self.clauses.independent.map(|span| quote_spanned!(span=> unsafe {}));
@@ -107,6 +108,7 @@ impl Code<'_> {
                 const BACKWARDS: u32 = #backwards;
                 const ORDERED: bool = #ordered;
                 const LOCKSTEP: bool = #lockstep;
+                const CROSSWISE: bool = #crosswise;
                 const TENTATIVE: bool = #tentative;
                 const WINDOWS: &[(usize, usize)] = #windows;
                 const PARTS: bool = #has_parts;

@@ -17,11 +17,12 @@ pub enum Reuse {
     Panels,
 }
 
-/// That of a nest of `depth` collapsed loops.
-pub(super) fn reuse(uses: &[(&Access, Touch)], depth: usize) -> Option<Reuse> {
+/// That of a nest of `depth` collapsed loops, which may be walked with its last two swapped.
+pub(super) fn reuse(uses: &[(&Access, Touch)], depth: usize, is_crosswise: bool) -> Option<Reuse> {
     let of = |(_, touch): &(&Access, Touch)| {
         let (form, _) = touch.known()?;
         let (&[.., outer, inner], deeper) = form.slopes.split_at(depth) else { return None };
+        let (outer, inner) = if is_crosswise { (inner, outer) } else { (outer, inner) };
         match (outer.abs(), inner.abs()) {
             (0, 1..) if deeper.iter().any(|it| it.abs() >= FAR) => Some(Reuse::Panels),
             (1..=NEAR, FAR..) => Some(Reuse::Lines),

@@ -74,7 +74,8 @@ pub struct Nest {
     pub ordered: bool,
     /// The access that work is laid out by.
     pub anchor: Option<Anchor>,
-    pub reuse: Option<Reuse>,
+    /// If it is walked as written, and crosswise.
+    pub reuse: [Option<Reuse>; 2],
     /// How many the body has.
     pub accesses: usize,
     region: Region,
@@ -133,7 +134,7 @@ impl Instance {
         };
         let anchor = anchor(true).or_else(|| anchor(false));
         Ok(Nest {
-            reuse: locality::reuse(&uses, space.len()),
+            reuse: [false, true].map(|it| locality::reuse(&uses, space.len(), it)),
             accesses: self.shape.accesses.iter().filter(|access| !access.bounds_only).count(),
             iterations: Extent::volume(&space),
             space,
@@ -236,7 +237,7 @@ impl Nest {
             divisible: true,
             ordered: false,
             anchor,
-            reuse: None,
+            reuse: [None; 2],
             accesses: 1,
             region: Region::POINT,
         }

@@ -1,12 +1,13 @@
 //! Walks a CPU thread's iterations in tiles, if a `tile` clause or the nest's accesses ask for that.
 
-use jacc_kernels::{Extent, RawView, Worker};
+use jacc_kernels::{Extent, RawView, Worker, swap_last_two};
 
 use super::Job;
 use super::lockstep::MAX_LANES;
 use crate::analysis::Reuse;
 use crate::erased::Results;
-use crate::fusion::{boxes::for_each_tile, host};
+use crate::fusion::boxes::{Block, for_each_tile};
+use crate::fusion::host;
 use crate::hints::Clause;
 
 /// The side of a tile that is left to the runtime.
@@ -37,30 +38,57 @@ pub unsafe fn run(
         // SAFETY: the caller vouches for the views.
         return unsafe { host::run(fused, space, views, worker, results) };
     }
+    let run = |tile: &[Extent], results: &mut Results| {
+        // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
+        unsafe { job.kernel.run(tile, views, worker, job.skipped_parts, results) }
+    };
+    if !job.hints.0.is_empty() {
+        return as_asked(job, space, results, &run);
+    }
     // A reduction's bits must be the same whether or not it is fused.
     let is_free = || worker.unordered && job.takes_hints() && job.kernel.result_size() == 0;
-    let chosen = job.nest.reuse.filter(|_| job.hints.0.is_empty() && is_free()).map(sides);
-    if job.hints.0.is_empty() && chosen.is_none() {
-        // SAFETY: the same.
-        return unsafe { job.kernel.run(space, views, worker, job.skipped_parts, results) };
+    if job.nest.reuse != [None; 2] && is_free() {
+        return for_reuse(job, space, &mut |tile| run(tile, results));
     }
+    run(space, results)
+}
+
+fn for_reuse(job: &Job, space: &[Extent], run: &mut dyn FnMut(&[Extent])) {
+    let is_crosswise = job.kernel.is_crosswise();
+    let Some(sides) = job.nest.reuse[usize::from(is_crosswise)].map(sides) else {
+        return run(space);
+    };
+    let turned = |block: &[Extent]| {
+        let mut block = Block::from(block);
+        if is_crosswise {
+            swap_last_two(&mut block);
+        }
+        block
+    };
+    let side = |level: usize| Some((level + 2).checked_sub(space.len()).map_or(1, |it| sides[it]));
+    for_each_tile(&turned(space), side, |tile| run(&turned(tile)));
+}
+
+/// `run` must leave the kernel's results.
+fn as_asked(
+    job: &Job,
+    space: &[Extent],
+    results: &mut Results,
+    run: &dyn Fn(&[Extent], &mut Results),
+) {
     // Tiles of a single loop would run in the order that it has anyway.
     let levels = if space.len() > 1 { job.nest.independent_levels } else { 0 };
-    let side = |level: usize| {
-        if let Some(sides) = chosen {
-            return Some((level + 2).checked_sub(space.len()).map_or(1, |it| sides[it]));
-        }
+    let side = |level| {
         let side = job.hints.at(Clause::Tile, level).filter(|_| level < levels)?;
         Some(if side == 0 { DEFAULT_SIDE } else { side }.into())
     };
     let (mut is_first, mut other) = (true, Results::UNSET);
-    // SAFETY: the caller vouches for the views, and tiles are cut along independent levels.
-    for_each_tile(space, side, |tile| unsafe {
+    for_each_tile(space, side, |tile| {
         if std::mem::take(&mut is_first) {
-            job.kernel.run(tile, views, worker, job.skipped_parts, results);
-        } else {
-            job.kernel.run(tile, views, worker, job.skipped_parts, &mut other);
-            job.kernel.combine(results, &other);
+            return run(tile, results);
         }
+        run(tile, &mut other);
+        // SAFETY: each has had the results of a tile.
+        unsafe { job.kernel.combine(results, &other) }
     });
 }

@@ -50,44 +50,29 @@ pub unsafe fn run<
     };
     let (mut total, mut room) = (kernel.seed, [kernel.seed; MAX_LANES]);
     let lanes = &mut room[..form.lanes];
-    // rustc's code raises the panic. With the host's math functions, it may find that there is none.
-    let mut fail = |point: &[i64]| {
-        let alone = std::array::from_fn(|level| Extent::single(point[level]));
-        // SAFETY: the caller vouches for the views.
-        total.combine(unsafe { tile::run(kernel, &alone, views, worker) });
-    };
-    // SAFETY: these are the kernel's parameters, and results for each lane.
-    unsafe {
-        rows(form, (&raw const parameters).cast(), lanes.as_mut_ptr().cast(), space, &mut fail)
-    };
-    lanes.iter().for_each(|&lane| total.combine(lane));
-    total
-}
-
-/// Calls `fail` for each iteration that the form leaves undone.
-unsafe fn rows(
-    form: &Lockstep,
-    parameters: *const u8,
-    results: *mut u8,
-    space: &[Extent],
-    fail: &mut dyn FnMut(&[i64]),
-) {
-    let (inner, mut point) = (space.len() - 1, [0; 3]);
-    point.iter_mut().zip(space).for_each(|(first, extent)| *first = extent.start);
+    let (inner, mut point) = (DEPTH - 1 - usize::from(S::CROSSWISE), space.map(|it| it.start));
     loop {
-        let Extent { start, end } = space[inner];
-        point[inner] = start;
-        while point[inner] < end {
-            let ([x, y, z], count) = (point, end - point[inner]);
-            // SAFETY: the caller vouches for the arguments, and `find` has checked the rest.
-            point[inner] += unsafe { (form.row)(parameters, results, x, y, z, count) };
-            if point[inner] < end {
-                fail(&point);
-                point[inner] += 1;
-            }
+        let ([x, y, z], count) =
+            ([0, 1, 2].map(|it| point[it % DEPTH]), space[inner].end - point[inner]);
+        // SAFETY: these are the kernel's parameters, and results for each lane. `find` has checked the rest.
+        let done = unsafe {
+            (form.row)((&raw const parameters).cast(), lanes.as_mut_ptr().cast(), x, y, z, count)
+        };
+        if done < count {
+            point[inner] += done;
+            // rustc's code raises the panic. With the host's math functions, it may find none.
+            // SAFETY: the caller vouches for the views.
+            total.combine(unsafe { tile::run(kernel, &point.map(Extent::single), views, worker) });
+            point[inner] += 1;
+            continue;
         }
-        if !tile::advance(&mut point[..inner], space) {
-            return;
+        point[inner] = space[inner].start;
+        let mut outer = (0..DEPTH).rev().filter(|&level| level != inner);
+        let has_moved =
+            outer.any(|level| tile::advance(&mut point[level..=level], &space[level..=level]));
+        if !has_moved {
+            lanes.iter().for_each(|&lane| total.combine(lane));
+            return total;
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::divergence::{Divergence, Spread};
+use super::guess::Guessing;
 use super::ir::{Instruction, Iteration, Operand, Operation, Type};
 
 /// The estimate is rough, so it must be at least this.
@@ -15,6 +16,8 @@ const CARRYING_REGISTERS: usize = 8;
 /// How many passes a loop is taken to make.
 const PASSES: f64 = 16.0;
 const ISSUED_PER_CYCLE: f64 = 3.0;
+/// LLVM tests pairs of these for overlap at the start of each row.
+const MANY_ACCESSES: usize = 8;
 /// A body with so many operations on floats has chains of them that a second register overlaps.
 const LONG_ARITHMETIC: usize = 40;
 
@@ -23,20 +26,22 @@ pub struct Width {
     pub lanes: usize,
     /// The size of the values that most of the work is on.
     pub bits: u32,
+    /// Whether only the first so many lanes run.
+    pub is_partial: bool,
 }
 
 impl Width {
-    pub const SINGLE: Width = Width { lanes: 1, bits: 32 };
+    pub const SINGLE: Width = Width { lanes: 1, bits: 32, is_partial: false };
 
-    /// That for the end of a row, if too many iterations would be left to run singly.
-    pub fn narrower(self) -> Option<Width> {
-        let lanes = REGISTER_BITS / self.bits as usize;
-        (4 * lanes <= self.lanes).then_some(Width { lanes, ..self })
+    /// That for the end of a row.
+    pub fn for_rest(self) -> Width {
+        Width { lanes: REGISTER_BITS / self.bits as usize, is_partial: true, ..self }
     }
 }
 
-/// `None` unless lanes are likely to pay.
-pub fn width(iteration: &Iteration, divergence: &Divergence) -> Option<Width> {
+/// `None` unless lanes are likely to pay. A body that `calls_math` has had those calls inlined.
+pub fn width(iteration: &Iteration, divergence: &Divergence, calls_math: bool) -> Option<Width> {
+    (calls_math || is_beyond_rustc(iteration, divergence)).then_some(())?;
     let width = best_width(iteration, divergence);
     let own = |it: &Instruction| {
         if let Operation::Stack { bytes, .. } = it.operation { bytes } else { 0 }
@@ -44,6 +49,16 @@ pub fn width(iteration: &Iteration, divergence: &Divergence) -> Option<Width> {
     let stack_bytes = iteration.values.iter().map(own).sum::<u64>() * width.lanes as u64;
     (stack_bytes <= MAX_STACK_BYTES && gain(iteration, divergence, width.lanes) >= LEAST_GAIN)
         .then_some(width)
+}
+
+/// LLVM does as well with a short, straight body of plain arithmetic on whole vectors.
+fn is_beyond_rustc(iteration: &Iteration, divergence: &Divergence) -> bool {
+    let varying = || iteration.instructions().filter(|&(_, value, _)| divergence.varies(value));
+    let is_special = |value| divergence.guessed[value] || divergence.is_choice(value);
+    !iteration.loops.is_empty()
+        || divergence.masked.contains(&true)
+        || (0..iteration.values.len()).any(is_special)
+        || varying().filter(|(.., it)| it.address().is_some()).count() >= MANY_ACCESSES
 }
 
 /// Enough for each value to fill a register, or up to four if the work is bound by latency.
@@ -60,9 +75,15 @@ fn best_width(iteration: &Iteration, divergence: &Divergence) -> Width {
         1 << (CARRYING_REGISTERS / carried(*it.start()).max(1)).clamp(1, most).ilog2()
     };
     let registers = iteration.loops.iter().map(registers_in).min();
-    let registers = registers.unwrap_or(1 + usize::from(floats().count() >= LONG_ARITHMETIC));
+    let straight = match divergence.guessing {
+        // More lanes would agree less often.
+        Guessing::Branches => 1,
+        _ if floats().count() >= LONG_ARITHMETIC || divergence.guessed.contains(&true) => 2,
+        _ => 1,
+    };
+    let registers = registers.unwrap_or(straight);
     let bits = if widest.is_some_and(|it| it <= 32) { 32 } else { 64 };
-    Width { lanes: registers * REGISTER_BITS / bits as usize, bits }
+    Width { lanes: registers * REGISTER_BITS / bits as usize, bits, is_partial: false }
 }
 
 /// The speed in lockstep over that of one iteration at a time, with no vectors.
@@ -74,6 +95,7 @@ fn gain(iteration: &Iteration, divergence: &Divergence, lanes: usize) -> f64 {
     };
     let together = |block: usize, value, it: &Instruction| match divergence.varies(value) {
         true => vector_cost(iteration, divergence, it, divergence.masked[block], lanes as f64),
+        false if divergence.guessed[value] => scalar_cost(it) + 2.0 + lanes as f64 / 2.0,
         false => scalar_cost(it),
     };
     lanes as f64 * total(iteration, alone) / total(iteration, together).max(1.0)
@@ -147,14 +169,15 @@ fn vector_cost(
     let registers = |bits: u32| (lanes * f64::from(bits) / REGISTER_BITS as f64).max(1.0);
     let whole = registers(types().map(Type::bits).max().unwrap_or(64));
     if let Some(address) = instruction.address() {
+        let is_load = matches!(operation, Operation::Load { .. });
         return match (divergence.spread(address), is_masked) {
             (Spread::Even(step), false) if ty.is_packed_at(step) => registers(ty.bits()),
-            (Spread::Even(step), true) if ty.is_packed_at(step) && step >= 4 => {
-                3.0 * registers(ty.bits())
+            (Spread::Even(step), true) if ty.is_maskable_at(step) => 3.0 * registers(ty.bits()),
+            (Spread::Either { step, .. }, _) if is_load && ty.is_maskable_at(step) => {
+                5.0 * registers(ty.bits())
             }
             (Spread::Even(_), false) => 2.0 * lanes,
-            (Spread::Varying, false) => 3.0 * lanes,
-            (_, true) => 5.0 * lanes,
+            _ => 3.5 * lanes,
         };
     }
     // AVX2 has no instruction for these.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::guess::{self, Guessing};
 use super::ir::{Instruction, Iteration, Operand, Operation, Type};
 
 /// How a value differs from each lane to the next, among those that compute it.
@@ -9,6 +10,11 @@ use super::ir::{Instruction, Iteration, Operand, Operation, Type};
 pub enum Spread {
     /// By this much, in wrapping arithmetic. Only that of lane 0 is kept, even if lane 0 is idle.
     Even(i64),
+    /// It is one of two values that are each even by `step`, as the value `test` says.
+    Either {
+        test: usize,
+        step: i64,
+    },
     Varying,
 }
 
@@ -21,6 +27,9 @@ pub struct Divergence {
     pub masked: Vec<bool>,
     /// By block, whether lanes may come to it by different ways, or at different times.
     joins: Vec<bool>,
+    pub guessing: Guessing,
+    /// By value, whether it is only [guessed](super::guess) to be even.
+    pub guessed: Vec<bool>,
 }
 
 impl Divergence {
@@ -28,19 +37,32 @@ impl Divergence {
     pub fn none(iteration: &Iteration) -> Self {
         let blocks = vec![false; iteration.blocks.len()];
         let spreads = vec![Some(UNIFORM); iteration.values.len()];
-        Divergence { spreads, masked: blocks.clone(), joins: blocks }
+        let guessed = vec![false; spreads.len()];
+        Divergence {
+            spreads,
+            masked: blocks.clone(),
+            joins: blocks,
+            guessing: Guessing::Nothing,
+            guessed,
+        }
     }
 
     /// `steps` has the distance between lanes of each parameter.
-    pub fn of(iteration: &Iteration, steps: &[i64]) -> Self {
-        let mut it = Divergence::none(iteration);
+    pub fn of(iteration: &Iteration, steps: &[i64], guessing: Guessing) -> Self {
+        let mut it = Divergence { guessing, ..Divergence::none(iteration) };
         it.spreads.fill(None);
         it.spreads.iter_mut().zip(steps).for_each(|(it, &step)| *it = Some(Spread::Even(step)));
-        let mut forks = BTreeSet::new();
+        let (mut forks, first_lasting_store) = (BTreeSet::new(), iteration.first_lasting_store());
         loop {
             let mut has_changed = false;
             for (block, value, instruction) in iteration.instructions() {
-                let spread = meet(it.spreads[value], it.result(block, instruction));
+                let certain = it.result(block, instruction);
+                let may_guess = certain == Some(Spread::Varying)
+                    && value < first_lasting_store
+                    && iteration.depth(block) == 0;
+                let guess = may_guess.then(|| guess::step(iteration, &it, value)).flatten();
+                let spread = meet(it.spreads[value], guess.map(Spread::Even).or(certain));
+                it.guessed[value] = guess.is_some() && spread != Some(Spread::Varying);
                 has_changed |= std::mem::replace(&mut it.spreads[value], spread) != spread;
             }
             for block in 0..iteration.blocks.len() {
@@ -61,6 +83,11 @@ impl Divergence {
 
     pub fn varies(&self, value: usize) -> bool {
         self.spreads[value] == Some(Spread::Varying)
+    }
+
+    /// Whether it is kept as a test, and two values for lane 0.
+    pub fn is_choice(&self, value: usize) -> bool {
+        matches!(self.spreads[value], Some(Spread::Either { .. }))
     }
 
     /// Whether the lanes may take different ways out of a block.
@@ -105,37 +132,60 @@ impl Divergence {
     }
 
     fn result(&self, block: usize, it: &Instruction) -> Option<Spread> {
-        use Spread::{Even, Varying};
+        use Spread::{Either, Even, Varying};
         if let Operation::Phi(_) = it.operation {
             // The lanes in a loop are all in the same pass through it, so its start is no join.
             let start = self.joins[block].then_some(Varying);
-            return it.operands.iter().map(|it| self.known(it)).fold(start, meet);
+            let spread = it.operands.iter().map(|it| self.known(it)).fold(start, meet);
+            return spread.map(|it| if let Even(_) = it { it } else { Varying });
         }
         let spreads: Vec<_> = it.operands.iter().map(|it| self.spread(it)).collect();
-        let factor = it.operands.get(1).and_then(Operand::integer);
-        let step = match (&it.operation, &spreads[..], factor) {
-            (Operation::Stack { bytes, .. }, ..) => *bytes as i64,
-            (Operation::Store { .. }, ..) => return Some(Varying),
-            _ if spreads.iter().all(|&it| it == UNIFORM) => 0,
-            _ if it.ty == Type::BOOL => return Some(Varying),
-            (Operation::Arithmetic("add"), &[Even(a), Even(b)], _) => a.wrapping_add(b),
-            (Operation::Arithmetic("sub"), &[Even(a), Even(b)], _) => a.wrapping_sub(b),
-            (Operation::Arithmetic("xor"), &[Even(a), _], Some(-1)) => a.wrapping_neg(),
-            (Operation::Arithmetic("mul"), &[Even(a), _], Some(b)) => a.wrapping_mul(b),
-            (Operation::Arithmetic("shl"), &[Even(a), _], Some(b @ 0..))
-                if b < it.ty.bits().into() =>
-            {
-                a << b
+        if let (Operation::Select, &[Varying, Even(a), Even(b)], &[Operand::Value(test), ..]) =
+            (&it.operation, &spreads[..], &it.operands[..])
+            && a == b
+            && matches!(it.ty, Type::WORD | Type::Pointer)
+        {
+            return Some(Either { test, step: a });
+        }
+        let (mut steps, mut tests) = (Vec::new(), BTreeSet::new());
+        for spread in spreads {
+            match spread {
+                Even(step) => steps.push(step),
+                Either { test, step } => (tests.insert(test), steps.push(step)).1,
+                Varying => return Some(Varying),
             }
-            (Operation::Offset(scale), &[Even(a), Even(b)], _) => {
-                a.wrapping_add(b.wrapping_mul(*scale))
-            }
-            (Operation::Cast("trunc"), &[Even(a)], _) => a,
-            (Operation::Select, &[UNIFORM, Even(a), Even(b)], _) if a == b => a,
-            _ => return Some(Varying),
-        };
-        Some(Even(it.ty.wrap(step)))
+        }
+        let is_linear = matches!(
+            it.operation,
+            Operation::Offset(_) | Operation::Arithmetic("add" | "sub" | "mul" | "shl")
+        );
+        Some(match (step(it, &steps), &Vec::from_iter(tests)[..]) {
+            (Some(step), []) => Even(step),
+            (Some(step), &[test]) if is_linear => Either { test, step },
+            _ => Varying,
+        })
     }
+}
+
+/// That of an instruction's result, if it is sure to be even, given those of its operands.
+fn step(it: &Instruction, steps: &[i64]) -> Option<i64> {
+    let factor = it.operands.get(1).and_then(Operand::integer);
+    let step = match (&it.operation, steps, factor) {
+        (Operation::Stack { bytes, .. }, ..) => *bytes as i64,
+        (Operation::Store { .. }, ..) => return None,
+        _ if steps.iter().all(|&it| it == 0) => 0,
+        _ if it.ty == Type::BOOL => return None,
+        (Operation::Arithmetic("add"), &[a, b], _) => a.wrapping_add(b),
+        (Operation::Arithmetic("sub"), &[a, b], _) => a.wrapping_sub(b),
+        (Operation::Arithmetic("xor"), &[a, _], Some(-1)) => a.wrapping_neg(),
+        (Operation::Arithmetic("mul"), &[a, _], Some(b)) => a.wrapping_mul(b),
+        (Operation::Arithmetic("shl"), &[a, _], Some(b @ 0..)) if b < it.ty.bits().into() => a << b,
+        (Operation::Offset(scale), &[a, b], _) => a.wrapping_add(b.wrapping_mul(*scale)),
+        (Operation::Cast("trunc"), &[a], _) => a,
+        (Operation::Select, &[0, a, b], _) if a == b => a,
+        _ => return None,
+    };
+    Some(it.ty.wrap(step))
 }
 
 fn meet(a: Option<Spread>, b: Option<Spread>) -> Option<Spread> {

@@ -9,6 +9,7 @@ use std::fmt::Write;
 use super::cost::Width;
 use super::divergence::Divergence;
 use super::ir::{Iteration, Operand, Operation, Type};
+use super::memory::SPARE_ALIGN;
 
 /// A masked block of at most so many instructions is not worth a test for whether any lane runs it.
 const SHORT_BLOCK: usize = 8;
@@ -20,6 +21,7 @@ pub struct Writer<'a> {
     /// The type of a mask, and a full one. Its elements are as wide as the data, as in a register.
     masks: String,
     all_lanes: String,
+    is_partial: bool,
     /// The block that is being written, and the lanes that run it, unless all do.
     pub block: usize,
     mask: Option<String>,
@@ -29,12 +31,13 @@ pub struct Writer<'a> {
     names: usize,
 }
 
-/// A function with the iteration's parameters, as lane 0 has them. It returns whether no lane panics.
+/// A function with the iteration's parameters, as lane 0 has them, and a count of lanes. It returns
+/// whether it has run them all.
 pub fn function(
     name: &str,
     iteration: &Iteration,
     divergence: &Divergence,
-    Width { lanes, bits }: Width,
+    Width { lanes, bits, is_partial }: Width,
 ) -> String {
     let mut it = Writer {
         iteration,
@@ -42,6 +45,7 @@ pub fn function(
         lanes,
         masks: format!("<{lanes} x i{bits}>"),
         all_lanes: format!("splat (i{bits} -1)"),
+        is_partial,
         block: 0,
         mask: None,
         outlives: outliving(iteration),
@@ -49,12 +53,22 @@ pub fn function(
         names: 0,
     };
     it.slots();
+    if is_partial {
+        let count = format!("trunc i64 %count to i{bits}");
+        let (count, ty) =
+            (if bits < 64 { it.emit(count) } else { "%count".into() }, Type::Integer(bits));
+        let [counts, numbers] =
+            [(&*count, 0), ("0", 1)].map(|(first, step)| it.spread(ty, first, step));
+        let runs = it.emit(format!("icmp slt {} {numbers}, {counts}", it.masks));
+        it.all_lanes =
+            it.emit(format!("sext {} {runs} to {}", it.vector_type(Type::BOOL), it.masks));
+    }
     it.line("br label %b0");
     (0..iteration.blocks.len()).for_each(|block| it.write_block(block));
     let parameters = iteration.values[..iteration.blocks[0].values.start].iter().enumerate();
     let parameters: Vec<_> = parameters.map(|(value, it)| format!("{} %v{value}", it.ty)).collect();
     format!(
-        "define i1 @{name}({}) alwaysinline nounwind {{\n{}failed:\nret i1 false\n}}\n",
+        "define i1 @{name}({}, i64 %count) alwaysinline nounwind {{\n{}failed:\nret i1 false\n}}\n",
         parameters.join(", "),
         it.text
     )
@@ -105,10 +119,19 @@ impl Writer<'_> {
         format!("<{} x {ty}>", self.lanes)
     }
 
+    /// A test, and the value of lane 0 where that is true and where it is false.
+    pub fn choice_type(&self, ty: Type) -> String {
+        format!("{{ {}, {ty}, {ty} }}", self.vector_type(Type::BOOL))
+    }
+
     /// The type in which a value is kept.
     pub fn kept_type(&self, value: usize) -> String {
         let ty = self.iteration.values[value].ty;
-        if self.divergence.varies(value) { self.vector_type(ty) } else { ty.to_string() }
+        match self.divergence.varies(value) {
+            true => self.vector_type(ty),
+            false if self.divergence.is_choice(value) => self.choice_type(ty),
+            false => ty.to_string(),
+        }
     }
 
     /// An operand as it is kept.
@@ -142,6 +165,15 @@ impl Writer<'_> {
         ))
     }
 
+    /// Whether those of the running lanes are.
+    pub fn all_running(&mut self, flags: &str) -> String {
+        let ty = self.vector_type(Type::BOOL);
+        let own = self
+            .running()
+            .map(|it| self.emit(format!("select {ty} {it}, {ty} {flags}, {ty} splat (i1 true)")));
+        self.all(own.as_deref().unwrap_or(flags))
+    }
+
     fn any(&mut self, mask: &str) -> String {
         let flags = self.flags(mask);
         self.emit(format!(
@@ -165,6 +197,7 @@ impl Writer<'_> {
                 _ => {}
             }
         }
+        self.line(format!("%spare = alloca i128, align {SPARE_ALIGN}"));
         let ty = self.masks.clone();
         for block in (0..self.iteration.blocks.len()).filter(|&it| self.divergence.masked[it]) {
             self.line(format!(
@@ -174,7 +207,7 @@ impl Writer<'_> {
     }
 
     fn write_block(&mut self, block: usize) {
-        (self.block, self.mask) = (block, None);
+        (self.block, self.mask) = (block, self.is_partial.then(|| self.all_lanes.clone()));
         self.line(format!("b{block}:"));
         if !self.divergence.masked[block] {
             self.body();
@@ -248,6 +281,7 @@ impl Writer<'_> {
                     self.line(format!("store {ty} poison, ptr %p{value}"));
                 }
                 Operation::Stack { .. } => {}
+                _ if self.divergence.guessed[value] => self.guess(value),
                 _ => self.instruction(value),
             }
             if self.outlives[value] {
@@ -256,9 +290,16 @@ impl Writer<'_> {
         }
         if let Some((test, outcome)) = &block.fails_if {
             let lanes = self.lanes_where(test, *outcome);
-            let (any, rest) = (self.any(&lanes), self.fresh());
-            self.line(format!("br i1 {any}, label %failed, label %{rest}\n{rest}:"));
+            let any = self.any(&lanes);
+            let none = self.emit(format!("xor i1 {any}, true"));
+            self.give_up_unless(&none);
         }
+    }
+
+    pub fn give_up_unless(&mut self, test: &str) {
+        let rest = self.fresh();
+        let test = self.emit(format!("call i1 @llvm.expect(i1 {test}, i1 true)"));
+        self.line(format!("br i1 {test}, label %{rest}, label %failed\n{rest}:"));
     }
 
     /// Those of the running lanes in which `test` has this outcome. It may be poison in the others.
@@ -308,7 +349,8 @@ impl Writer<'_> {
                 (None, _) => running.clone(),
             };
             // No other lane waits at the start of a loop.
-            let others_wait = self.mask.is_some() && self.iteration.loop_from(next).is_none();
+            let others_wait =
+                self.divergence.masked[self.block] && self.iteration.loop_from(next).is_none();
             self.fill_phis(next, others_wait.then_some(&lanes));
             if self.divergence.masked[next] {
                 let earlier = self.emit(format!("load {ty}, ptr %m{next}"));

@@ -52,8 +52,10 @@ pub enum Operation {
         bytes: u64,
         align: u32,
     },
+    /// It is invariant if it is known to be from an array that the loop never writes.
     Load {
         align: u32,
+        is_invariant: bool,
     },
     /// Its operands are the value and the address.
     Store {
@@ -106,25 +108,28 @@ impl Iteration {
         self.loops.iter().filter(|it| it.contains(&block)).count()
     }
 
-    /// Whether it can be run again after a panic, to the same effect: it reads nothing that it may
-    /// have written by then. Some loads are known to be of `constant` memory.
-    pub fn fails_cleanly(&self, is_constant: impl Fn(Value) -> bool) -> bool {
-        let Some(last) = self.blocks.iter().rposition(|block| block.fails_if.is_some()) else {
-            return true;
-        };
-        let around = self.loops.iter().filter(|it| it.contains(&last));
-        let reach = around.map(|it| *it.end()).max().unwrap_or(last);
-        let (mut read, mut written) = (Vec::new(), Vec::new());
-        for (block, _, it) in self.instructions() {
-            let memory = it.address().and_then(|address| self.lasting_memory(address));
-            match it.operation {
-                Operation::Load { .. } if !is_constant(it.source) => read.extend(memory),
-                Operation::Store { .. } if block <= reach => written.extend(memory),
-                _ => {}
-            }
-        }
+    /// Whether it can be run again after any of its panics, to the same effect.
+    pub fn fails_cleanly(&self) -> bool {
+        let last = self.blocks.iter().rposition(|block| block.fails_if.is_some());
+        last.is_none_or(|last| {
+            let around = self.loops.iter().filter(|it| it.contains(&last));
+            let reach = around.map(|it| *it.end()).max().unwrap_or(last);
+            self.blocks[reach].values.end <= self.first_lasting_store()
+        })
+    }
+
+    /// The first value that may change what the iteration reads, were it run again.
+    pub fn first_lasting_store(&self) -> usize {
+        let memory = |it: &Instruction| self.lasting_memory(it.address()?);
+        let is_read =
+            |it: &&Instruction| matches!(it.operation, Operation::Load { is_invariant: false, .. });
+        let read: Vec<_> = self.values.iter().filter(is_read).filter_map(memory).collect();
         let may_overlap = |a, b| a == b || a == Memory::Unknown || b == Memory::Unknown;
-        !written.iter().any(|&a| read.iter().any(|&b| may_overlap(a, b)))
+        let is_lasting = |it: &Instruction| {
+            matches!(it.operation, Operation::Store { .. })
+                && memory(it).is_some_and(|own| read.iter().any(|&it| may_overlap(own, it)))
+        };
+        self.values.iter().position(is_lasting).unwrap_or(self.values.len())
     }
 
     /// `None` for the stack, a constant or the kernel's parameters.
@@ -133,6 +138,9 @@ impl Iteration {
         let Instruction { operation, operands, .. } = &self.values[value];
         match (operation, &operands[..]) {
             (Operation::Offset(_), [base, _]) => self.lasting_memory(base),
+            (Operation::Select, [_, a, b]) if self.lasting_memory(a) == self.lasting_memory(b) => {
+                self.lasting_memory(a)
+            }
             (Operation::Parameter(RESULTS), _) => Some(Memory::Results),
             (Operation::Parameter(_) | Operation::Stack { .. }, _) => None,
             (Operation::Load { .. }, [from]) if self.is_in_parameters(from) => Some(Memory::Arrays),
@@ -196,6 +204,11 @@ impl Type {
     /// Whether values so many bytes apart lie as they do in a vector.
     pub fn is_packed_at(self, step: i64) -> bool {
         self.bits().is_power_of_two() && step.checked_mul(8) == Some(self.bits().into())
+    }
+
+    /// Whether AVX2 can also load and store only some of them.
+    pub fn is_maskable_at(self, step: i64) -> bool {
+        self.is_packed_at(step) && matches!(step, 4 | 8)
     }
 
     pub fn is_float(self) -> bool {

@@ -8,8 +8,11 @@
 
 mod cost;
 mod divergence;
+mod flatten;
 mod flow;
+mod guess;
 mod ir;
+mod memory;
 mod order;
 mod read;
 mod row;
@@ -19,13 +22,13 @@ use std::collections::HashMap;
 
 use cost::Width;
 use divergence::{Divergence, UNIFORM};
+use guess::Guessing;
 use ir::{FIRST_VARIABLE, Iteration, Operation, RESULTS};
 use read::Purpose;
 
 use super::kernel::Kernel;
 use super::link::Linker;
 use super::llvm::{Linkage, Module, Session, Value};
-use super::math;
 
 const PREFIX: &str = "jacc_lockstep_";
 
@@ -33,7 +36,7 @@ const PREFIX: &str = "jacc_lockstep_";
 const CANONICALISE: &str = "function(scalarizer<load-store>,early-cse,instsimplify,adce,simplifycfg,lower-switch,\
     loop-simplify,lcssa)";
 const HOIST: &str = "function(loop-mssa(licm),gvn,instcombine<no-verify-fixpoint>)";
-const FINISH: &str = "always-inline,globaldce,function(sroa,early-cse,sccp,instcombine<no-verify-fixpoint>,\
+const FINISH: &str = "always-inline,globaldce,function(lower-expect,sroa,early-cse,sccp,instcombine<no-verify-fixpoint>,\
     simplifycfg,loop-mssa(licm),gvn,instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 /// The forms of one crate's kernels.
@@ -52,8 +55,8 @@ pub struct Form {
 
 /// `suffix` tells the symbols from those of other crates.
 pub fn compile(linker: &mut Linker, kernels: &[Kernel], suffix: &str) -> Result<Forms, String> {
-    let candidates: Vec<_> =
-        kernels.iter().filter_map(|it| Some((it, candidate(linker.module, it)?))).collect();
+    let candidates = kernels.iter().filter(|it| it.lockstep_level.is_some());
+    let candidates: Vec<_> = candidates.filter_map(|it| Some((it, it.point.as_deref()?))).collect();
     if candidates.is_empty() {
         return Ok(Forms::default());
     }
@@ -61,13 +64,13 @@ pub fn compile(linker: &mut Linker, kernels: &[Kernel], suffix: &str) -> Result<
     let module = scalar_module(linker, &host, &candidates)?;
 
     let read = |point: &str, purpose| {
-        let iteration = read::iteration(module, module.function(point)?, purpose)?;
-        iteration.fails_cleanly(|load| host.is_invariant(load)).then_some(iteration)
+        read::iteration(&host, module, module.function(point)?, purpose)
+            .filter(Iteration::fails_cleanly)
     };
     let with_single = |&(kernel, point)| {
         let (single, in_lanes) = (read(point, Purpose::Single)?, read(point, Purpose::Lanes)?);
-        separate_reads(&host, &in_lanes, &divergence(kernel, &in_lanes));
-        let name = row::function_name(kernel, 1);
+        separate_reads(&host, &in_lanes, &divergence(kernel, &in_lanes, Guessing::Nothing));
+        let name = row::function_name(kernel, Width::SINGLE);
         Some((
             kernel,
             point,
@@ -79,15 +82,22 @@ pub fn compile(linker: &mut Linker, kernels: &[Kernel], suffix: &str) -> Result<
 
     let (mut forms, mut text) = (HashMap::new(), String::new());
     for (kernel, point, single) in candidates {
-        let Some(iteration) = read(point, Purpose::Lanes) else { continue };
-        let divergence = divergence(kernel, &iteration);
-        let Some(width) = cost::width(&iteration, &divergence) else { continue };
-        let widths: Vec<_> = [width].into_iter().chain(width.narrower()).collect();
+        let Some(mut iteration) = read(point, Purpose::Lanes) else { continue };
+        flatten::short_branches(&mut iteration);
+        let plan = |guessing| {
+            let divergence = divergence(kernel, &iteration, guessing);
+            Some((cost::width(&iteration, &divergence, kernel.calls_math)?, divergence))
+        };
+        let Some((width, divergence)) =
+            plan(Guessing::Indices).or_else(|| plan(Guessing::Branches))
+        else {
+            continue;
+        };
         let form =
             Form { symbol: format!("{PREFIX}{:x}_{suffix}", kernel.key), lanes: width.lanes };
-        text += &(single + &row::entry(kernel, &form.symbol, &widths));
-        for width in widths {
-            let name = row::function_name(kernel, width.lanes);
+        text += &(single + &row::entry(kernel, &form.symbol, width));
+        for width in [width, width.for_rest()] {
+            let name = row::function_name(kernel, width);
             text += &flow::function(&name, &iteration, &divergence, width);
         }
         forms.insert(kernel.key, form);
@@ -105,14 +115,6 @@ pub fn compile(linker: &mut Linker, kernels: &[Kernel], suffix: &str) -> Result<
     Ok(Forms { assembly: embeddable(&host.emit_assembly(module)?, suffix), forms })
 }
 
-/// The name of the kernel's point form, if its body may have something that LLVM does not vectorise.
-fn candidate(module: Module, kernel: &Kernel) -> Option<&str> {
-    let name = kernel.point.as_deref().filter(|_| kernel.lockstep_level.is_some())?;
-    let point = module.function(name)?;
-    let has_math = point.instructions().into_iter().any(math::is_approximate);
-    (has_math || point.blocks().len() > 1).then_some(name)
-}
-
 /// A module for the host with these point forms, into which the math functions are inlined.
 fn scalar_module(
     linker: &mut Linker,
@@ -128,6 +130,9 @@ fn scalar_module(
     linked?;
     keep_only(module, is_candidate);
     host.retarget(module);
+    // What is computed only for these is then dropped.
+    let assumptions = module.function("llvm.assume").map(Value::users).unwrap_or_default();
+    assumptions.into_iter().for_each(Value::erase);
     host.run(module, &format!("thinlto-pre-link<O2>,globaldce,{CANONICALISE}"))?;
     // The text that is written refers to them by name.
     for (number, global) in module.globals().into_iter().enumerate() {
@@ -143,11 +148,11 @@ fn keep_only(module: Module, is_kept: impl Fn(&str) -> bool) {
     module.symbols().into_iter().filter(is_dropped).for_each(|it| it.set_linkage(Linkage::Private));
 }
 
-fn divergence(kernel: &Kernel, iteration: &Iteration) -> Divergence {
+fn divergence(kernel: &Kernel, iteration: &Iteration, guessing: Guessing) -> Divergence {
     let mut steps = vec![0; iteration.blocks[0].values.start];
     steps[RESULTS] = kernel.result_size as i64;
     steps[FIRST_VARIABLE + kernel.lockstep_level.expect("it is a candidate")] = 1;
-    Divergence::of(iteration, &steps)
+    Divergence::of(iteration, &steps, guessing)
 }
 
 /// Tells LLVM of the loads that no store can change, so that it keeps what a loop updates in registers.
@@ -161,7 +166,7 @@ fn separate_reads(host: &Session, iteration: &Iteration, divergence: &Divergence
             || !divergence.masked[block] && divergence.spread(&instruction.operands[0]) == UNIFORM;
         match instruction.operation {
             Operation::Store { .. } => stores.push(instruction.source),
-            Operation::Load { .. } if host.is_invariant(instruction.source) || is_read_by_all() => {
+            Operation::Load { is_invariant, .. } if is_invariant || is_read_by_all() => {
                 loads.push(instruction.source)
             }
             _ => {}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::ir::{Block, Instruction, Iteration, Operand, Operation, Type};
 use super::order;
-use crate::device::llvm::{self, Module, Opcode, TypeKind, Value};
+use crate::device::llvm::{self, Module, Opcode, Session, TypeKind, Value};
 use crate::device::panics;
 
 /// Intrinsics that work element by element, and need no library on x86-64 with AVX2 and FMA.
@@ -32,7 +32,12 @@ pub enum Purpose {
 }
 
 /// `function` must have no switch, and loops in LLVM's simplified and closed forms.
-pub fn iteration(module: Module, function: Value, purpose: Purpose) -> Option<Iteration> {
+pub fn iteration(
+    host: &Session,
+    module: Module,
+    function: Value,
+    purpose: Purpose,
+) -> Option<Iteration> {
     let all = function.blocks();
     let numbers: HashMap<_, _> = all.iter().zip(0..).map(|(&block, it)| (block, it)).collect();
     let mut targets: Vec<Vec<usize>> =
@@ -49,7 +54,7 @@ pub fn iteration(module: Module, function: Value, purpose: Purpose) -> Option<It
     let (order, loops) = order::linearise(&targets.iter().map(live).collect::<Vec<_>>())?;
     goes_on(&0).then_some(())?;
 
-    let mut reader = Reader { module, values: HashMap::new(), blocks: HashMap::new() };
+    let mut reader = Reader { host, module, values: HashMap::new(), blocks: HashMap::new() };
     let (mut sources, mut ranges) = (function.parameters(), Vec::new());
     let parameters = sources.len();
     for (position, &block) in order.iter().enumerate() {
@@ -139,13 +144,14 @@ fn scalar_type(ty: llvm::Type) -> Option<Type> {
     }
 }
 
-struct Reader {
+struct Reader<'a> {
+    host: &'a Session,
     module: Module,
     values: HashMap<Value, usize>,
     blocks: HashMap<llvm::Block, usize>,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn operand(&self, value: Value) -> Option<Operand> {
         if !value.is_constant() {
             return self.values.get(&value).copied().map(Operand::Value);
@@ -167,7 +173,10 @@ impl Reader {
                 Operation::Phi(blocks)
             }
             "load" | "store" if source.is_atomic() || source.is_volatile() => return None,
-            "load" => Operation::Load { align: source.alignment() },
+            "load" => Operation::Load {
+                align: source.alignment(),
+                is_invariant: self.host.is_invariant(source),
+            },
             "store" => {
                 typed = operands[0];
                 Operation::Store { align: source.alignment() }

@@ -3,69 +3,68 @@
 use super::cost::Width;
 use crate::device::kernel::Kernel;
 
-/// That of the function that runs so many of a kernel's iterations.
-pub fn function_name(kernel: &Kernel, lanes: usize) -> String {
-    format!("jacc.lanes{lanes}.{:x}", kernel.key)
+/// That of the function that runs a kernel's iterations at this width.
+pub fn function_name(kernel: &Kernel, Width { lanes, is_partial, .. }: Width) -> String {
+    format!("jacc.lanes{lanes}{}.{:x}", if is_partial { ".partial" } else { "" }, kernel.key)
 }
 
-/// It takes the first of `widths` that fits in the rest of the row. If none does, or a lane of that
-/// would panic, it runs those iterations singly.
-pub fn entry(kernel: &Kernel, symbol: &str, widths: &[Width]) -> String {
+/// It runs iterations at `width` while they fill that, and the rest in fewer lanes. Those that the
+/// lanes give up on run singly, and so does one on its own, of which `separate_reads` does not hold.
+pub fn entry(kernel: &Kernel, symbol: &str, width: Width) -> String {
     let Kernel { parameter_size, parameter_align, result_size, .. } = kernel;
     let level = kernel.lockstep_level.expect("it has a lockstep form");
-    let call = |lanes: usize, results: &str, variable: &str| {
+    let call = |width, results: &str, variable: &str, count: &str| {
         let mut point = ["%x0", "%x1", "%x2"];
         point[level] = variable;
-        let (name, point) = (function_name(kernel, lanes), point.join(", i64 "));
-        format!("call i1 @{name}(ptr %parameters, ptr {results}, i64 {point})")
+        let (name, point) = (function_name(kernel, width), point.join(", i64 "));
+        format!("call i1 @{name}(ptr %parameters, ptr {results}, i64 {point}, i64 {count})")
     };
-    let attempt = |(number, &Width { lanes, .. }): (usize, &Width)| {
-        format!(
-            "try{number}:
-               %after{number} = add i64 %done, {lanes}
-               %fits{number} = icmp sle i64 %after{number}, %count
-               br i1 %fits{number}, label %lanes{number}, label %try{}
-             lanes{number}:
-               store i64 %after{number}, ptr %goal
-               %pass{number} = {}
-               br i1 %pass{number}, label %next, label %singly\n",
-            number + 1,
-            call(lanes, "%results", "%first")
-        )
-    };
-    let attempts: String = widths.iter().enumerate().map(attempt).collect();
-    let (last, single) = (widths.len(), call(1, "%own.results", "%own"));
+    let (lanes, fewer) = (width.lanes, width.for_rest().lanes);
+    let whole = call(width, "%results", "%first", "0");
+    let partial = call(width.for_rest(), "%results", "%rest.first", "%some");
+    let single = call(Width::SINGLE, "%own.results", "%own", "0");
     format!(
         r#"define hidden i64 @{symbol}(
                ptr noalias readonly align {parameter_align} dereferenceable({parameter_size}) %parameters,
                ptr noalias %results, i64 %x0, i64 %x1, i64 %x2, i64 %count) nounwind "probe-stack"="inline-asm" {{
-             %goal = alloca i64
-             store i64 0, ptr %goal
-             br label %next
-           next:
-             %done = load i64, ptr %goal
+           entry:
+             br label %test
+           test:
+             %done = phi i64 [ 0, %entry ], [ %after, %whole ], [ %goal, %passed.all ]
+             %after = add i64 %done, {lanes}
+             %fits = icmp sle i64 %after, %count
+             br i1 %fits, label %whole, label %rest
+           whole:
              %first = add i64 %x{level}, %done
-             br label %try0
-           {attempts}
-           try{last}:
-             store i64 %count, ptr %goal
-             %is.over = icmp eq i64 %done, %count
-             br i1 %is.over, label %end, label %singly
+             %whole.ran = {whole}
+             br i1 %whole.ran, label %test, label %singly
+           rest:
+             %rest.done = phi i64 [ %done, %test ], [ %rest.after, %partial ]
+             %left = sub i64 %count, %rest.done
+             switch i64 %left, label %partial [ i64 0, label %end  i64 1, label %singly ]
+           partial:
+             %some = call i64 @llvm.smin(i64 %left, i64 {fewer})
+             %rest.first = add i64 %x{level}, %rest.done
+             %rest.after = add i64 %rest.done, %some
+             %partial.ran = {partial}
+             br i1 %partial.ran, label %rest, label %singly
            singly:
+             %start = phi i64 [ %done, %whole ], [ %rest.done, %rest ], [ %rest.done, %partial ]
+             %goal = phi i64 [ %after, %whole ], [ %count, %rest ], [ %rest.after, %partial ]
              br label %single
            single:
-             %lane = phi i64 [ 0, %singly ], [ %next.lane, %passed ]
-             %at = add i64 %done, %lane
-             %own = add i64 %first, %lane
+             %at = phi i64 [ %start, %singly ], [ %next, %passed ]
+             %lane = sub i64 %at, %start
+             %own = add i64 %x{level}, %at
              %own.results = getelementptr [{result_size} x i8], ptr %results, i64 %lane
-             %passes = {single}
-             br i1 %passes, label %passed, label %failed
+             %single.ran = {single}
+             br i1 %single.ran, label %passed, label %failed
            passed:
-             %next.lane = add i64 %lane, 1
-             %reached = add i64 %at, 1
-             %wanted = load i64, ptr %goal
-             %more = icmp slt i64 %reached, %wanted
-             br i1 %more, label %single, label %next
+             %next = add i64 %at, 1
+             %more = icmp slt i64 %next, %goal
+             br i1 %more, label %single, label %passed.all
+           passed.all:
+             br label %test
            failed:
              ret i64 %at
            end:

@@ -63,7 +63,7 @@ pub fn where_it_pays<T>(
     let may_stream = cfg!(target_arch = "x86_64")
 && (job.nest.iterations() > cpu::TILE_ITERATIONS || eager)
 && !job.open_ended
-&& job.hints.0.is_empty() && job.nest.reuse.is_none()
+&& job.hints.0.is_empty() && job.nest.reuse == [None; 2]
 && !job.nest.ordered
 // A reduction's bits depend on how it is cut.
 && (job.unread || job.kernel.result_size() == 0);
