@@ -21,7 +21,7 @@ pub struct Fluid {
 }
 
 impl Fluid {
-    // The CPU gets several versions of a parallel loop, and LLVM would not copy this into each.
+    // Where rustc's own code runs the loop, LLVM would leave this a call.
     #[inline(always)]
     pub fn collide(&self, cell: Cell) -> Cell {
         let rate = 1.0 / (3.0 * self.viscosity + 0.5);

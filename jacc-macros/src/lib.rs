@@ -1,7 +1,8 @@
 //! The attributes of jacc. They are documented in the `jacc` crate, which re-exports them.
 //!
 //! `syntax` parses, `normalise` turns a loop into one over plain indices, `analysis` works out what
-//! that does, `expand` writes the host code, and `device` compiles the crate's kernels to PTX.
+//! that does, `expand` writes the host code, and `device` compiles the crate's kernels to PTX,
+//! and some for the CPU's vectors.
 
 mod analysis;
 mod device;

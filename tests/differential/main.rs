@@ -7,6 +7,8 @@
 //! JACC_FIRST_SEED=0 JACC_PROGRAMS=10000 cargo test --release --test differential medleys -- --nocapture
 //! JACC_FIRST_SEED=0 JACC_PROGRAMS=1000 cargo test --release --test differential solvers -- --nocapture
 //! JACC_FIRST_SEED=0 JACC_PROGRAMS=1000 cargo test --release --test differential pipelines -- --nocapture
+//! # Optimised, which gives some loops a lockstep form.
+//! JACC_LEVEL=3 cargo test --test differential
 //! # One program again.
 //! JACC_FIRST_SEED=4711 JACC_PROGRAMS=1 cargo test --test differential medleys
 //! ```

@@ -50,8 +50,14 @@ impl Batch {
         let source = print::batch(&cases);
         let (project, overflow_checks) =
             (Project::default(), format!("-Coverflow-checks={}", self.overflow_checks));
-        let options =
-            ["--cap-lints=allow", "-Cdebug-assertions=no", "-Cstrip=symbols", &overflow_checks];
+        let level = format!("-Copt-level={}", std::env::var("JACC_LEVEL").unwrap_or("0".into()));
+        let options = [
+            "--cap-lints=allow",
+            "-Cdebug-assertions=no",
+            "-Cstrip=symbols",
+            &overflow_checks,
+            &level,
+        ];
         let (executable, compiling) = timed(|| project.compile("batch", &source, &options));
         let executable = executable.map_err(|errors| self.explain_errors(&source, &errors))?;
         let inputs = || cases.iter().flat_map(|case| &case.inputs);

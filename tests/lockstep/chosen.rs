@@ -94,6 +94,14 @@ both! {
         }
     }
 
+    // The table is text in the form's assembly.
+    fn spelling(x: &[f64], y: &mut [f64]) {
+        const TEXT: [u8; 16] = *b"a #.Lb\"\\\n{} ;.L0";
+        for i in 0..x.len() {
+            y[i] = (0.0 * x[i]).exp() * f64::from(TEXT[i % 16]);
+        }
+    }
+
     fn waves(x: &[f64], y: &mut [f64], z: &mut [f64]) {
         for i in 0..x.len() {
             y[i] = x[i].sin();
@@ -159,6 +167,11 @@ fn main() {
         assert_eq!(bodies[0], bodies[1]);
     }
 
+    let mut texts = [[0.0; 40]; 2];
+    spelling::annotated(&[1.0; 40], &mut texts[0]);
+    spelling::plain(&[1.0; 40], &mut texts[1]);
+    assert_eq!(texts[0], texts[1]);
+
     let mut sums = [[2.0]; 2];
     own_sum::annotated(&mut sums[0], 9);
     own_sum::plain(&mut sums[1], 9);
@@ -191,5 +204,5 @@ fn main() {
             assert_eq!(panic.downcast_ref::<String>().unwrap(), "-1.5 has no logarithm");
         }
     }
-    assert_eq!(harness::forms(), 9);
+    assert_eq!(harness::forms(), 10);
 }

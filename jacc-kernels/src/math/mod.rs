@@ -1,4 +1,5 @@
-//! Device bodies for the C math functions that Rust's float methods call and NVPTX lacks.
+//! Device bodies for the C math functions that Rust's float methods call and NVPTX lacks. The
+//! CPU uses them in its vectors.
 //!
 //! Infinities, NaN, signed zeros and subnormal numbers behave as in C99's Annex F. Exception
 //! flags and NaN payloads do not. The `f32` functions compute in `f32`, except to reduce an angle

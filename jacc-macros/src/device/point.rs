@@ -1,4 +1,5 @@
 //! Decides which kernels get a *point form*, from which the runtime writes fused and specialised ones.
+//! Their [lockstep form](super::lockstep) starts from it too.
 //!
 //! It is never launched. Its entry takes a kernel's three parameters, then the address of a thread's
 //! partial results, a stage, and three loop variables. Stage 0 runs one iteration with no checks of

@@ -9,7 +9,6 @@ use std::fmt::Write;
 use super::cost::Width;
 use super::divergence::Divergence;
 use super::ir::{Iteration, Operand, Operation, Type};
-use super::memory::SPARE_ALIGN;
 
 /// A masked block of at most so many instructions is not worth a test for whether any lane runs it.
 const SHORT_BLOCK: usize = 8;
@@ -197,7 +196,8 @@ impl Writer<'_> {
                 _ => {}
             }
         }
-        self.line(format!("%spare = alloca i128, align {SPARE_ALIGN}"));
+        // An idle lane loads and stores here, so that it needs no branch.
+        self.line("%spare = alloca i128, align 16");
         let ty = self.masks.clone();
         for block in (0..self.iteration.blocks.len()).filter(|&it| self.divergence.masked[it]) {
             self.line(format!(

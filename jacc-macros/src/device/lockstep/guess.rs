@@ -88,7 +88,9 @@ impl Writer<'_> {
                     true => self.compute(instruction, false, &ty.to_string()),
                     false => format!("extractelement {all} {actual}, i32 0"),
                 };
-                self.line(format!("%v{value} = {own}"));
+                // Lane 0 may be idle.
+                let own = self.emit(own);
+                self.line(format!("%v{value} = freeze {ty} {own}"));
                 let guessed = self.vector(&Operand::Value(value));
                 let same = self.emit(format!("icmp eq {all} {actual}, {guessed}"));
                 self.all_running(&same)

@@ -4,12 +4,15 @@ use super::divergence::Spread;
 use super::flow::Writer;
 use super::ir::{Instruction, Operand, Type};
 
-/// That of `%spare`, where an idle lane loads and stores so that it needs no branch.
-pub const SPARE_ALIGN: u32 = 16;
+/// An alignment that also holds of an idle lane 0, and of `%spare`.
+fn for_any_lane(ty: Type, align: u32) -> u32 {
+    align.min(ty.bits().div_ceil(8).next_power_of_two())
+}
 
 impl Writer<'_> {
     /// The instruction that gives the loaded vector.
     pub fn load(&mut self, instruction: &Instruction, align: u32) -> String {
+        let align = for_any_lane(instruction.ty, align);
         let (ty, address) = (instruction.ty, &instruction.operands[0]);
         let [all, flags] = [ty, Type::BOOL].map(|it| self.vector_type(it));
         let masked = |first: &str, lanes: &str, others: &str| {
@@ -34,7 +37,7 @@ impl Writer<'_> {
                 masked(&b, &second, &so_far)
             }
             _ => {
-                let (mut so_far, align) = ("poison".to_owned(), align.min(SPARE_ALIGN));
+                let mut so_far = "poison".to_owned();
                 for (lane, address) in self.addresses(address).iter().enumerate() {
                     let own = self.emit(format!("load {ty}, ptr {address}, align {align}"));
                     so_far =
@@ -46,6 +49,7 @@ impl Writer<'_> {
     }
 
     pub fn store(&mut self, instruction: &Instruction, align: u32) {
+        let align = for_any_lane(instruction.ty, align);
         let (ty, [value, address]) = (instruction.ty, &instruction.operands[..]) else {
             unreachable!("a store has two operands")
         };
@@ -74,10 +78,7 @@ impl Writer<'_> {
             _ => {
                 for (lane, address) in self.addresses(address).iter().enumerate() {
                     let own = self.emit(format!("extractelement {values}, i32 {lane}"));
-                    self.line(format!(
-                        "store {ty} {own}, ptr {address}, align {}",
-                        align.min(SPARE_ALIGN)
-                    ));
+                    self.line(format!("store {ty} {own}, ptr {address}, align {align}"));
                 }
             }
         }

@@ -177,11 +177,12 @@ fn separate_reads(host: &Session, iteration: &Iteration, divergence: &Divergence
 
 /// The assembly as part of another file, whose labels and sections it must leave alone.
 fn embeddable(assembly: &str, suffix: &str) -> String {
-    let code = assembly.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
-    let is_kept = |line: &&str| {
-        !line.is_empty()
-            && ![".file", ".ident", ".att_syntax", "#"].iter().any(|it| line.starts_with(it))
+    let own = |line: &str| match line.split_whitespace().next()? {
+        ".file" | ".ident" | ".att_syntax" => None,
+        // A table of bytes may spell anything.
+        ".ascii" | ".asciz" => Some(line.to_owned()),
+        _ => Some(line.replace(".L", &format!(".L{suffix}_"))),
     };
-    let code = code.filter(is_kept).collect::<Vec<_>>().join("\n");
-    format!(".pushsection .text\n{}\n.popsection", code.replace(".L", &format!(".L{suffix}_")))
+    let code = assembly.lines().filter_map(own).collect::<Vec<_>>().join("\n");
+    format!(".pushsection .text\n{code}\n.popsection")
 }
