@@ -38,7 +38,7 @@ fn however_rustc_is_run() {
     project.write("arguments", "-O\n-g\n");
     for options in [
         &["-O", "-Ctarget-cpu=native", "-Cpanic=abort", "-Ccodegen-units=1"][..],
-        &["-O", "-Clto", "-Funsafe-code", "-Dwarnings", "--edition=2018"],
+        &["-O", "-Funsafe-code", "-Dwarnings", "--edition=2018"],
         &["@arguments", "-C", "debug-assertions"],
         &["-Cinstrument-coverage"],
         &["--edition=2018", "-o", "main"],

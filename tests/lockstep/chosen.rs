@@ -94,11 +94,9 @@ both! {
         }
     }
 
-    // The table is text in the form's assembly.
     fn spelling(x: &[f64], y: &mut [f64]) {
-        const TEXT: [u8; 16] = *b"a #.Lb\"\\\n{} ;.L0";
         for i in 0..x.len() {
-            y[i] = (0.0 * x[i]).exp() * f64::from(TEXT[i % 16]);
+            y[i] = x[i].ln().exp().sqrt() * letter(i);
         }
     }
 
@@ -124,6 +122,12 @@ both! {
             y[i] = x[i].ln();
         }
     }
+}
+
+/// The table is text in the assembly.
+fn letter(position: usize) -> f64 {
+    static TEXT: [u8; 16] = *b"a #.Lb\"\\\n{} ;.L0";
+    TEXT[position % 16].into()
 }
 
 fn are_close(a: &[f64], b: &[f64]) -> bool {
