@@ -101,7 +101,8 @@ mod tests {
     fn a_way_out_of_a_loop_comes_after_all_of_it() {
         let successors = [vec![1], vec![2, 4], vec![1, 3], vec![5], vec![5], vec![]];
         let (order, loops) = linearise(&successors).unwrap();
-        assert_eq!((&order[..3], order[5], loops), (&[0, 1, 2][..], 5, vec![1..=2]));
+        assert_eq!((&order[..3], order[5]), (&[0, 1, 2][..], 5));
+        assert_eq!((loops.len(), &loops[0]), (1, &(1..=2)));
     }
 
     #[test]
