@@ -39,7 +39,7 @@ pub struct LoopSite {
     analyses: Recent<Arc<Analysis>>,
     summaries: Recent<Arc<Summary>>,
     pub(crate) patience: Patience,
-    pub(crate) pace: Pace,
+
     pub(crate) experience: Experience,
     warned: AtomicBool,
 }
@@ -51,6 +51,7 @@ pub(crate) struct Analysis {
     pub load: OnceLock<Load>,
     /// Without a sink, and with one.
     summaries: [OnceLock<Arc<Summary>>; 2],
+    pub pace: Pace,
     pub habit: Habit,
     pub streaming: Trial,
     pub last_run: LastRun,
@@ -76,7 +77,7 @@ impl LoopSite {
             analyses: Recent::new(),
             summaries: Recent::new(),
             patience: Patience::fresh(),
-            pace: Pace::unknown(),
+
             experience: Experience::none(),
             warned: AtomicBool::new(false),
         }
@@ -94,25 +95,19 @@ impl LoopSite {
             let known = &known.instance;
             known.leaves == leaves && known.ordered == ordered && layouts().eq(&known.layouts)
         };
+        let latest = LATEST.try_with(|all| all[self.slot()].take()).ok().flatten();
+        let latest = latest.filter(|(site, _)| std::ptr::eq(*site, self));
+        if latest.as_ref().is_some_and(|(_, known)| is_it(known)) {
+            return Analysed(latest);
+        }
         let make = || {
             let (leaves, layouts) = (leaves.to_vec(), layouts().cloned().collect());
             let (shape, resolved) = (self.shape, Vec::new());
-            Arc::new(Analysis::of(Instance {
-                shape,
-                leaves,
-                layouts,
-                ordered,
-                skipped_parts: 0,
-                resolved,
-            }))
+            let instance = Instance { shape, leaves, layouts, ordered, skipped_parts: 0, resolved };
+            let pace = latest.map_or(Pace::unknown(), |(_, other)| other.pace.as_a_guess());
+            Arc::new(Analysis { pace, ..Analysis::of(instance) })
         };
-        let latest = LATEST.try_with(|all| all[self.slot()].take()).ok().flatten();
-        let latest = latest.filter(|(site, known)| std::ptr::eq(*site, self) && is_it(known));
-        Analysed(
-            latest.or_else(|| {
-                Some((self, self.analyses.find_or_insert(is_it, make, |it| it.clone())))
-            }),
-        )
+        Analysed(Some((self, self.analyses.find_or_insert(is_it, make, |it| it.clone()))))
     }
 
     /// Neighbours in memory have different ones.
@@ -169,6 +164,7 @@ impl Analysis {
         let (load, summaries, habit, streaming, last_run, plans, inspections) = Default::default();
         Analysis {
             verdict: instance.verdict(),
+            pace: Pace::unknown(),
             instance,
             load,
             summaries,

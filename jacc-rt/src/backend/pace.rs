@@ -29,7 +29,7 @@ const UNTIMED: u32 = 31;
 /// That is for less long where an iteration may suddenly take any time, and no thread would help.
 const UNTIMED_IF_OPEN_ENDED: u32 = 3;
 
-/// That of one loop.
+/// That of one loop, with one set of bounds.
 pub struct Pace {
     iteration: Time,
     untimed: AtomicU32,
@@ -52,6 +52,11 @@ struct Time(AtomicU32);
 impl Pace {
     pub const fn unknown() -> Self {
         Pace { iteration: Time::new(f32::INFINITY), untimed: AtomicU32::new(0) }
+    }
+
+    /// For the same loop with other bounds, until that has been timed.
+    pub fn as_a_guess(&self) -> Self {
+        Pace { iteration: Time::new(self.iteration.get()), ..Pace::unknown() }
     }
 
     /// Runs a launch on at most `most_threads`. If it is given a stopwatch, it must time all its work.

@@ -55,7 +55,7 @@ impl<'a> Drain<'a> {
                 let views: List<_> = it.summary.views.iter().map(view).collect();
                 let memory = |array: usize| it.operands[array].as_ref().map(|it| it.host);
                 let eager = self.runtime.setting.eager;
-                let mut run = |job: &Job| self.run_tiles(job, &views, &it.site.pace);
+                let mut run = |job: &Job| self.run_tiles(job, &views, &it.analysis.pace);
                 streaming::where_it_pays(
                     &it.job(),
                     it.site,
@@ -83,7 +83,7 @@ impl<'a> Drain<'a> {
                 let fused = self.fused(fusion, &kernels);
                 match fusion.recipe.manner {
                     Manner::Pointwise => {
-                        self.run_tiles(&self.job(fusion, fused), &views, &fusion.pace)
+                        self.run_tiles(&self.job(fusion, fused), &views, &fusion.analysis.pace)
                     }
                     Manner::Stencil => self.sweep(fusion, fused, &views),
                 }

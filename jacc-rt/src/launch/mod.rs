@@ -292,9 +292,8 @@ impl<'a> Launch<'a> {
             return unsafe { self.on_devices(analysis, job, blocks) };
         }
         // SAFETY: the operands borrow the arrays, and the nest is independent and in bounds.
-        let mut run = |job: &Job| unsafe {
-            self.on_cpu(job, &self.site.pace, &mut self.results.borrow_mut())
-        };
+        let mut run =
+            |job: &Job| unsafe { self.on_cpu(job, &analysis.pace, &mut self.results.borrow_mut()) };
         let memory = |array: usize| Some(self.operands[array].host);
         let eager = self.runtime.setting.eager;
         // Passing on a success as it is would copy the room for a panic, and stall on that.

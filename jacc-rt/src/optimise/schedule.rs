@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::circles::Circle;
-use crate::backend::cpu::Pace;
+
 use crate::fusion::tables::Table;
 use crate::fusion::{Manner, Recipe};
 use crate::report::{Note, Rule};
@@ -58,7 +58,7 @@ pub struct Fusion {
     pub saved_bytes: f64,
     /// A hash of the kernels and the recipe.
     pub fingerprint: u64,
-    pub pace: Pace,
+
     /// For a stencil on the CPU. Its members' other exchanges are copies there.
     pub circles: Vec<Circle>,
     /// For that too.

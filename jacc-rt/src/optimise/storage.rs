@@ -13,7 +13,7 @@ use super::{
 };
 use crate::adapt::Placement;
 use crate::analysis::shape::Effect;
-use crate::backend::cpu::Pace;
+
 use crate::fusion::{Manner, Recipe};
 use crate::sets::IndexSet;
 use crate::site::Analysis;
@@ -143,8 +143,7 @@ impl Walk<'_> {
         let analysis = Analysis::of(views::instance(program, loops, &recipe, &views));
         let saved_bytes = loops.iter().map(|&it| program.bytes(it)).sum::<f64>() - bytes;
         let keys: Vec<_> = loops.iter().map(|&it| program.loops[it].key).collect();
-        let (fingerprint, pace) =
-            (FixedState::default().hash_one((keys, &recipe)), Pace::unknown());
+        let fingerprint = FixedState::default().hash_one((keys, &recipe));
         Fusion {
             members: Vec::new(),
             recipe: Arc::new(recipe),
@@ -154,7 +153,6 @@ impl Walk<'_> {
             spare,
             saved_bytes,
             fingerprint,
-            pace,
             circles: Vec::new(),
             tables: Vec::new(),
         }
