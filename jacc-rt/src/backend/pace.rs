@@ -24,6 +24,10 @@ const MOST_PIECES_PER_THREAD: usize = 64;
 /// A timing within this factor of the estimate leaves it alone, so that noise does not move arrays
 /// between caches.
 const NOISE: f32 = 1.2;
+/// A short loop may be slow alone only because other loops leave its arrays in other caches, which
+/// no shared timing shows. So its time alone counts, up to this much, and fades so with each timing.
+const MOST_REMEMBERED: f32 = 16e3;
+const FADING: f32 = 0.97;
 /// The clock takes as long as a short loop, so launches go untimed for a while once timings agree.
 const UNTIMED: u32 = 31;
 /// That is for less long where an iteration may suddenly take any time, and no thread would help.
@@ -32,6 +36,8 @@ const UNTIMED_IF_OPEN_ENDED: u32 = 3;
 /// That of one loop, with one set of bounds.
 pub struct Pace {
     iteration: Time,
+    /// That of an iteration when the loop last ran alone, which fades while it is shared.
+    alone: Time,
     untimed: AtomicU32,
 }
 
@@ -51,7 +57,11 @@ struct Time(AtomicU32);
 
 impl Pace {
     pub const fn unknown() -> Self {
-        Pace { iteration: Time::new(f32::INFINITY), untimed: AtomicU32::new(0) }
+        Pace {
+            iteration: Time::new(f32::INFINITY),
+            alone: Time::new(0.0),
+            untimed: AtomicU32::new(0),
+        }
     }
 
     /// For the same loop with other bounds, until that has been timed.
@@ -79,21 +89,31 @@ impl Pace {
         run(effort, timing.as_ref().map(|(stopwatch, _)| stopwatch));
         if let Some((Stopwatch(work), start)) = timing {
             let work = work.into_inner() as f32;
-            self.learn(work / iterations as f32, open_ended && !is_shared);
+            self.learn(work, iterations as f32, is_shared, open_ended);
             if is_shared && effort.pieces_per_thread == 1 {
                 learn_round_trip(start.elapsed().as_nanos() as f32 - work / effort.threads as f32);
             }
         }
     }
 
-    fn learn(&self, iteration: f32, may_surprise: bool) {
-        let known = self.iteration.get();
-        let is_within = |factor: f32| (known / factor..=known * factor).contains(&iteration);
-        if is_within(2.0) {
+    fn learn(&self, work: f32, iterations: f32, is_shared: bool, open_ended: bool) {
+        let (latest, known, alone) = (work / iterations, self.iteration.get(), self.alone.get());
+        let estimate = if is_shared {
+            let alone = alone.min(MOST_REMEMBERED / iterations);
+            self.alone.set(FADING * alone);
+            latest.max(alone)
+        } else {
+            // One long timing may have been interrupted.
+            self.alone.set(latest);
+            latest.min(alone)
+        };
+        let is_near = |time: f32, factor: f32| (known / factor..=known * factor).contains(&time);
+        if is_near(latest.max(estimate), 2.0) && is_near(estimate, 2.0) {
+            let may_surprise = open_ended && !is_shared;
             self.untimed.store(if may_surprise { UNTIMED_IF_OPEN_ENDED } else { UNTIMED }, Relaxed);
         }
-        if !is_within(NOISE) {
-            self.iteration.set(iteration);
+        if !is_near(estimate, NOISE) {
+            self.iteration.set(estimate);
         }
     }
 }
@@ -159,13 +179,32 @@ mod tests {
         assert_eq!(efforts, [(2, 1), (16, 1), (48, 1), (48, 4), (48, MOST_PIECES_PER_THREAD)]);
     }
 
+    /// The estimate and the untimed launches after a timing.
+    fn after(pace: &Pace, time: f32, is_shared: bool) -> (f32, u32) {
+        pace.untimed.store(0, Relaxed);
+        pace.learn(time, 1.0, is_shared, false);
+        (pace.iteration.get(), pace.untimed.load(Relaxed))
+    }
+
     #[test]
     fn a_loop_is_timed_until_timings_agree_and_noise_changes_nothing() {
         let pace = Pace::unknown();
-        let states = [900.0, 100.0, 110.0].map(|latest| {
-            pace.learn(latest, false);
-            (pace.iteration.get(), pace.untimed.load(Relaxed))
-        });
-        assert_eq!(states, [(900.0, 0), (100.0, 0), (100.0, UNTIMED)]);
+        let states = [9e4, 1e4, 1.1e4].map(|time| after(&pace, time, true));
+        assert_eq!(states, [(9e4, 0), (1e4, 0), (1e4, UNTIMED)]);
+    }
+
+    #[test]
+    fn it_takes_two_long_timings_to_leave_one_thread() {
+        let pace = Pace::unknown();
+        let estimates = [90.0, 90.0, 5e6, 90.0, 8e3, 8e3].map(|time| after(&pace, time, false).0);
+        assert_eq!(estimates[1..], [90.0, 90.0, 90.0, 90.0, 8e3]);
+    }
+
+    #[test]
+    fn a_loop_that_was_slow_alone_stays_shared_for_a_while() {
+        let pace = Pace::unknown();
+        (0..2).for_each(|_| _ = after(&pace, 8e3, false));
+        let timings = (0..1000).take_while(|_| after(&pace, 1e3, true).0 > 4e3).count();
+        assert!((15..40).contains(&timings), "{timings}");
     }
 }
