@@ -2,6 +2,7 @@
 //!
 //! Times are in nanoseconds. Threads that race only lose some of the timings.
 
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
@@ -14,6 +15,9 @@ static ROUND_TRIP: Time = Time::new(1.5e3);
 const ROUND_TRIPS: RangeInclusive<f32> = 0.3e3..=4e3;
 /// Work is shared if it takes so many of those. Two threads break even at 2.
 const WORTH_SHARING: f32 = 2.5;
+/// A loop that is shared leaves its arrays in several caches. So the next few are shared if they take this many.
+const WORTH_FOLLOWING: f32 = 1.3;
+const FOLLOWERS: u32 = 8;
 /// About what each further thread adds to that.
 const PER_THREAD: f32 = 40.0;
 /// Shorter work is over before a sleeping thread could help.
@@ -79,8 +83,10 @@ impl Pace {
         run: impl FnOnce(Effort, Option<&Stopwatch>),
     ) {
         let expected = self.iteration.get() * iterations as f32;
+        let round_trips = expected / ROUND_TRIP.get();
         let is_shared = most_threads > 1
-            && expected > WORTH_SHARING * ROUND_TRIP.get()
+            && round_trips > WORTH_FOLLOWING
+            && leads_or_follows(round_trips > WORTH_SHARING)
             && (expected > WORTH_A_WAKE || crew::is_at_hand());
         let effort = if is_shared { Effort::shared(expected, most_threads) } else { Effort::ALONE };
         let untimed = self.untimed.load(Relaxed);
@@ -116,6 +122,13 @@ impl Pace {
             self.iteration.set(estimate);
         }
     }
+}
+
+/// Whether a launch `leads`, or comes soon after one of this thread's that did.
+fn leads_or_follows(leads: bool) -> bool {
+    thread_local!(static LEFT: Cell<u32> = const { Cell::new(0) });
+    let left = if leads { Some(FOLLOWERS) } else { LEFT.get().checked_sub(1) };
+    left.inspect(|&left| LEFT.set(left)).is_some()
 }
 
 fn learn_round_trip(latest: f32) {
