@@ -27,6 +27,7 @@ fn sides(reuse: Reuse) -> [i64; 2] {
 /// # Safety
 ///
 /// `views` must be as [`jacc_kernels::Views::new`] requires.
+#[inline(always)]
 pub unsafe fn run(
     job: &Job,
     space: &[Extent],
@@ -53,6 +54,7 @@ pub unsafe fn run(
     run(space, results)
 }
 
+#[inline(never)]
 fn for_reuse(job: &Job, space: &[Extent], run: &mut dyn FnMut(&[Extent])) {
     let is_crosswise = job.kernel.is_crosswise();
     let Some(sides) = job.nest.reuse[usize::from(is_crosswise)].map(sides) else {
@@ -70,6 +72,7 @@ fn for_reuse(job: &Job, space: &[Extent], run: &mut dyn FnMut(&[Extent])) {
 }
 
 /// `run` must leave the kernel's results.
+#[inline(never)]
 fn as_asked(
     job: &Job,
     space: &[Extent],

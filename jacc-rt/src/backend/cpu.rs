@@ -14,7 +14,7 @@ use jacc_kernels::{Extent, RawView, Worker};
 pub use super::pace::Pace;
 use super::pace::{Effort, Stopwatch};
 use super::pigeonholes::Pigeonholes;
-use super::{Job, KernelPanic, Outcome, blocking, crew, streaming};
+use super::{Job, KernelPanic, Outcome, blocking, crew, lockstep, streaming};
 use crate::erased::Results;
 use crate::fusion::boxes::Block;
 
@@ -127,6 +127,13 @@ impl<'a> Tiling<'a> {
         }
     }
 
+    /// How many iterations a tile should have a multiple of, so that few long ones still fill vectors.
+    fn lanes(&self) -> i64 {
+        let Job { kernel, nest, open_ended, .. } = self.job;
+        let is_free = *open_ended && nest.space.len() == 1 && kernel.result_size() == 0;
+        if is_free { lockstep::lanes(kernel.key()) } else { 1 }
+    }
+
     /// How many tiles there are, and how many pieces.
     #[inline]
     fn counts(&self, space: &[Extent]) -> (i64, usize) {
@@ -140,7 +147,8 @@ impl<'a> Tiling<'a> {
         } else {
             // Only here is the number of tiles free to follow the timing.
             let independent = Extent::volume(&space[..self.job.nest.independent_levels]);
-            let tiles = independent.min((threads * pieces_per_thread) as i64);
+            let whole_vectors = (independent / self.lanes()).max(threads as i64);
+            let tiles = independent.min(whole_vectors).min((threads * pieces_per_thread) as i64);
             return (tiles, tiles as usize);
         };
         let least = if threads.is_power_of_two() { 1 } else { EVEN_BRANCHES_PER_THREAD };
@@ -267,7 +275,9 @@ impl<'a> Tiling<'a> {
             (0..self.job.nest.independent_levels).find(|&level| space[level].count() > 1)?;
         let (Extent { start, end }, count) = (space[level], pieces.len() as i64);
         let short_by = if count > 1 && count % 2 == 1 { (end - start) / (2 * count) } else { 0 };
-        let middle = start + (end - start) / 2 - short_by;
+        let (before, lanes) = ((end - start) / 2 - short_by, self.lanes());
+        let middle =
+            start + if before >= lanes { (before + lanes / 2) / lanes * lanes } else { before };
         let (tile, piece) =
             (tiles.end - (tiles.end - tiles.start) / 2, pieces.start + pieces.len() / 2);
         let half = |start, end, tiles, pieces| Half {

@@ -24,6 +24,11 @@ fn find(key: u64, in_bounds: bool) -> Option<&'static Lockstep> {
     (in_bounds || code.failures.iter().all(|failure| !failure.analysed)).then_some(form)
 }
 
+/// How many iterations of a single loop its kernel runs at once, at most.
+pub fn lanes(key: u64) -> i64 {
+    find(key, true).map_or(1, |form| form.lanes as i64)
+}
+
 /// Runs the iterations, and returns their results.
 ///
 /// # Safety

@@ -5,6 +5,10 @@ use std::mem::MaybeUninit;
 use jacc_kernels::reduction::{LANES, Partial};
 use jacc_kernels::{Body, Extent, Kernel, Point, RawView, Site, Views, Worker};
 
+/// With fewer iterations than this, filling and combining all the lanes would take most of the time.
+const SHORT_TILE: i64 = 256;
+const FEW_LANES: usize = 32;
+
 /// Whether the processor has AVX2 and FMA.
 #[inline]
 pub fn has_wide_vectors() -> bool {
@@ -76,7 +80,8 @@ unsafe fn walk<S: Site, F: Body<R, DEPTH>, R: Partial, const DEPTH: usize, const
         return in_order(kernel, space, views, 0);
     }
     let (row, mut point) = (space[DEPTH - 1], space.map(|extent| extent.start));
-    let mut lanes = Lanes::new(kernel.seed, row.count() as usize);
+    let most = if Extent::volume(space) < SHORT_TILE { FEW_LANES } else { LANES };
+    let mut lanes = Lanes::new(kernel.seed, most.min(row.count() as usize));
     loop {
         let mut first = row.start;
         while first < row.end {
@@ -173,11 +178,11 @@ impl<R: Partial> Lanes<R> {
         }
     }
 
-    /// Combines the lanes pairwise.
+    /// Combines the lanes pairwise, and the last few in a register.
     fn total(&mut self) -> R {
         // SAFETY: each lane is below the length that `new` filled.
         unsafe {
-            while self.len > 1 {
+            while self.len > 8 {
                 let kept = self.len.div_ceil(2);
                 for lane in kept..self.len {
                     let other = R::load(self.room.as_ptr().cast(), lane);
@@ -185,7 +190,9 @@ impl<R: Partial> Lanes<R> {
                 }
                 self.len = kept;
             }
-            R::load(self.room.as_ptr().cast(), 0)
+            let mut total = R::load(self.room.as_ptr().cast(), 0);
+            (1..self.len).for_each(|lane| total.combine(R::load(self.room.as_ptr().cast(), lane)));
+            total
         }
     }
 }
