@@ -66,7 +66,7 @@ pub unsafe fn run_here(
 
 #[inline]
 fn catching(run: impl FnOnce()) -> Outcome {
-    catch_unwind(AssertUnwindSafe(run)).map_err(KernelPanic::Caught)
+    catch_unwind(AssertUnwindSafe(run)).map_err(KernelPanic::caught)
 }
 
 struct Tiling<'a> {

@@ -191,8 +191,14 @@ pub enum KernelPanic {
     Recorded(String),
 }
 
-/// How a kernel ended.
-pub type Outcome = Result<(), KernelPanic>;
+impl KernelPanic {
+    pub fn caught(payload: Box<dyn Any + Send>) -> Box<Self> {
+        Box::new(KernelPanic::Caught(payload))
+    }
+}
+
+/// How a kernel ended. The box keeps that in a register: copying a larger one stalls a short loop.
+pub type Outcome = Result<(), Box<KernelPanic>>;
 
 /// Devices with memories of their own, each with two [queues](Queue) that run in order.
 pub trait Devices: Send {
@@ -303,5 +309,5 @@ pub trait Devices: Send {
         device: usize,
         job: &Job,
         tasks: usize,
-    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError>;
+    ) -> Result<Result<List<Results>, Box<KernelPanic>>, DeviceError>;
 }

@@ -83,10 +83,10 @@ impl Pace {
         run: impl FnOnce(Effort, Option<&Stopwatch>),
     ) {
         let expected = self.iteration.get() * iterations as f32;
-        let round_trips = expected / ROUND_TRIP.get();
+        let round_trip = ROUND_TRIP.get();
         let is_shared = most_threads > 1
-            && round_trips > WORTH_FOLLOWING
-            && leads_or_follows(round_trips > WORTH_SHARING)
+            && expected > WORTH_FOLLOWING * round_trip
+            && leads_or_follows(expected > WORTH_SHARING * round_trip)
             && (expected > WORTH_A_WAKE || crew::is_at_hand());
         let effort = if is_shared { Effort::shared(expected, most_threads) } else { Effort::ALONE };
         let untimed = self.untimed.load(Relaxed);

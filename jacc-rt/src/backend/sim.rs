@@ -28,7 +28,7 @@ struct Device {
     specification: Specification,
     buffers: Vec<Memory>,
     /// Those of the latest launch's tasks, each with its slot.
-    outcomes: Vec<(usize, Result<Results, KernelPanic>)>,
+    outcomes: Vec<(usize, Result<Results, Box<KernelPanic>>)>,
 }
 
 // SAFETY: the buffers are the simulator's own.
@@ -181,7 +181,7 @@ impl Devices for Simulator {
         device: usize,
         _: &Job,
         _: usize,
-    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, Box<KernelPanic>>, DeviceError> {
         let outcomes = &mut self.devices[device].outcomes;
         outcomes.sort_by_key(|(slot, _)| *slot);
         Ok(outcomes.drain(..).map(|(_, outcome)| outcome).collect())

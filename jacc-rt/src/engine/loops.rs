@@ -50,7 +50,7 @@ impl Engine {
             // The operator may be the user's, and a panic here would poison the engine.
             catch_unwind(AssertUnwindSafe(combine))
                 .map(|()| *results = *total)
-                .map_err(KernelPanic::Caught)
+                .map_err(KernelPanic::caught)
         }))
     }
 
@@ -66,7 +66,7 @@ impl Engine {
         arrays: &[ArrayId],
         views: &[ViewFacts],
         plan: impl Fn(&[Arc<Coherence>]) -> Arc<Plan>,
-    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, Box<KernelPanic>>, DeviceError> {
         let attempt = |engine: &mut Self| {
             let plan = plan(&engine.states(arrays));
             engine.allocate_for(&plan.commands, arrays).map(|()| plan)
@@ -107,7 +107,7 @@ impl Engine {
         &mut self,
         job: &Job,
         plan: &Plan,
-    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, Box<KernelPanic>>, DeviceError> {
         let busy = || plan.kernels.iter().enumerate().filter(|(_, kernels)| !kernels.is_empty());
         for (device, kernels) in busy() {
             self.counters.devices[device].kernel_launches.add(1);

@@ -196,8 +196,10 @@ impl<'a> Launch<'a> {
             Err(reason) => self.decline(&reason),
             // The plain loop may skip what panicked. If not, it panics too.
             Ok(Some(Err(_))) if shape.short_circuits && shape.is_repeatable() => false,
-            Ok(Some(Err(KernelPanic::Caught(payload)))) => resume_unwind(payload),
-            Ok(Some(Err(KernelPanic::Recorded(message)))) => panic!("{message}"),
+            Ok(Some(Err(panic))) => match *panic {
+                KernelPanic::Caught(payload) => resume_unwind(payload),
+                KernelPanic::Recorded(message) => panic!("{message}"),
+            },
         }
     }
 
@@ -253,12 +255,12 @@ impl<'a> Launch<'a> {
             operand.residency.inspect(|residency| residency.reclaim(false));
         }
         // SAFETY: the caller vouches for the shape.
-        let outcome = unsafe { self.inspect_and_attempt(analysis, nest, false) };
+        let outcome = unsafe { self.inspect_and_attempt(analysis, nest, false) }?;
         // An inspection of what they held before is now out of date.
         for operand in self.operands.iter().filter(|operand| operand.written) {
             operand.residency.inspect(|residency| residency.reclaim(true));
         }
-        outcome
+        Ok(outcome)
     }
 
     /// Runs the loop, with copies of the arrays that need them. For the CPU, the arrays must be
@@ -296,13 +298,7 @@ impl<'a> Launch<'a> {
             |job: &Job| unsafe { self.on_cpu(job, &analysis.pace, &mut self.results.borrow_mut()) };
         let memory = |array: usize| Some(self.operands[array].host);
         let eager = self.runtime.setting.eager;
-        // Passing on a success as it is would copy the room for a panic, and stall on that.
-        if let Err(panic) =
-            streaming::where_it_pays(job, self.site, analysis, &memory, eager, &mut run)
-        {
-            return Ok(Err(panic));
-        }
-        Ok(Ok(()))
+        Ok(streaming::where_it_pays(job, self.site, analysis, &memory, eager, &mut run))
     }
 
     /// Runs a job in the operands' own memory.

@@ -268,7 +268,7 @@ impl Device {
         &self,
         job: &Job,
         tasks: usize,
-    ) -> Result<std::result::Result<List<Results>, KernelPanic>> {
+    ) -> Result<std::result::Result<List<Results>, Box<KernelPanic>>> {
         if !job.waits() {
             return Ok(Ok((0..tasks).map(|_| Results::UNSET).collect()));
         }
@@ -295,11 +295,11 @@ impl Device {
         } else {
             format!("at {}, ", failure.location)
         };
-        Ok(Err(KernelPanic::Recorded(format!(
+        Ok(Err(Box::new(KernelPanic::Recorded(format!(
             "{}\n  ({place}on {})",
             failure.message(&mailbox.failure),
             self.name()
-        ))))
+        )))))
     }
 
     fn clear_failure(&self) -> Result<()> {

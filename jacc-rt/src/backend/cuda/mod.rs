@@ -355,7 +355,7 @@ impl Devices for Cuda {
         device: usize,
         job: &Job,
         tasks: usize,
-    ) -> Result<Result<List<Results>, KernelPanic>, DeviceError> {
+    ) -> Result<Result<List<Results>, Box<KernelPanic>>, DeviceError> {
         self.on(device, |cuda| cuda.devices[device].finish(job, tasks))
     }
 }
