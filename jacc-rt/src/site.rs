@@ -39,7 +39,6 @@ pub struct LoopSite {
     analyses: Recent<Arc<Analysis>>,
     summaries: Recent<Arc<Summary>>,
     pub(crate) patience: Patience,
-
     pub(crate) experience: Experience,
     warned: AtomicBool,
 }
@@ -77,7 +76,6 @@ impl LoopSite {
             analyses: Recent::new(),
             summaries: Recent::new(),
             patience: Patience::fresh(),
-
             experience: Experience::none(),
             warned: AtomicBool::new(false),
         }
