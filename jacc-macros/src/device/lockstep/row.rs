@@ -20,7 +20,9 @@ pub fn entry(kernel: &Kernel, symbol: &str, width: Width) -> String {
         format!("call i1 @{name}(ptr %parameters, ptr {results}, i64 {point}, i64 {count})")
     };
     let (lanes, fewer) = (width.lanes, width.for_rest().lanes);
-    let whole = call(width, "%results", "%first", "0");
+    // LLVM keeps a local copy of the results in registers.
+    let room = result_size * lanes as u64;
+    let whole = call(width, "%kept", "%first", "0");
     let partial = call(width.for_rest(), "%results", "%rest.first", "%some");
     let single = call(Width::SINGLE, "%own.results", "%own", "0");
     format!(
@@ -28,18 +30,26 @@ pub fn entry(kernel: &Kernel, symbol: &str, width: Width) -> String {
                ptr noalias readonly align {parameter_align} dereferenceable({parameter_size}) %parameters,
                ptr noalias %results, i64 %x0, i64 %x1, i64 %x2, i64 %count) nounwind "probe-stack"="inline-asm" {{
            entry:
+             %kept = alloca [{room} x i8], align 64
+             br label %resume
+           resume:
+             %resumed = phi i64 [ 0, %entry ], [ %goal, %passed ]
+             call void @llvm.memcpy(ptr %kept, ptr %results, i64 {room}, i1 false)
              br label %test
            test:
-             %done = phi i64 [ 0, %entry ], [ %after, %whole ], [ %goal, %passed.all ]
+             %done = phi i64 [ %resumed, %resume ], [ %after, %whole ]
              %after = add i64 %done, {lanes}
              %fits = icmp sle i64 %after, %count
-             br i1 %fits, label %whole, label %rest
+             br i1 %fits, label %whole, label %leave
            whole:
              %first = add i64 %x{level}, %done
              %whole.ran = {whole}
-             br i1 %whole.ran, label %test, label %singly
+             br i1 %whole.ran, label %test, label %leave
+           leave:
+             call void @llvm.memcpy(ptr %results, ptr %kept, i64 {room}, i1 false)
+             br i1 %fits, label %singly, label %rest
            rest:
-             %rest.done = phi i64 [ %done, %test ], [ %rest.after, %partial ]
+             %rest.done = phi i64 [ %done, %leave ], [ %rest.after, %partial ]
              %left = sub i64 %count, %rest.done
              switch i64 %left, label %partial [ i64 0, label %end  i64 1, label %singly ]
            partial:
@@ -49,8 +59,8 @@ pub fn entry(kernel: &Kernel, symbol: &str, width: Width) -> String {
              %partial.ran = {partial}
              br i1 %partial.ran, label %rest, label %singly
            singly:
-             %start = phi i64 [ %done, %whole ], [ %rest.done, %rest ], [ %rest.done, %partial ]
-             %goal = phi i64 [ %after, %whole ], [ %count, %rest ], [ %rest.after, %partial ]
+             %start = phi i64 [ %done, %leave ], [ %rest.done, %rest ], [ %rest.done, %partial ]
+             %goal = phi i64 [ %after, %leave ], [ %count, %rest ], [ %rest.after, %partial ]
              br label %single
            single:
              %at = phi i64 [ %start, %singly ], [ %next, %passed ]
@@ -62,9 +72,7 @@ pub fn entry(kernel: &Kernel, symbol: &str, width: Width) -> String {
            passed:
              %next = add i64 %at, 1
              %more = icmp slt i64 %next, %goal
-             br i1 %more, label %single, label %passed.all
-           passed.all:
-             br label %test
+             br i1 %more, label %single, label %resume
            failed:
              ret i64 %at
            end:
