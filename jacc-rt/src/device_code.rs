@@ -41,7 +41,8 @@ pub struct Lockstep {
     /// How many it runs at once.
     pub lanes: usize,
     /// Given the `Parameters`, results for each lane, a point and a count, it runs so many
-    /// iterations from that point, along the last level or, if it is crosswise, the one before. They must be independent, and in bounds.
+    /// iterations from that point, along the last level or, if it is crosswise, the one before.
+    /// They must be independent, and in bounds.
     ///
     /// It returns how many it has run. If that is fewer, the next would panic, and has had no effect.
     pub row: unsafe extern "C" fn(*const u8, *mut u8, i64, i64, i64, i64) -> i64,
@@ -96,6 +97,11 @@ impl KernelCode {
     /// Whether it may fail, if the launch has or has not proved that all accesses are `in_bounds`.
     pub(crate) fn can_fail(&self, in_bounds: bool) -> bool {
         self.failures.iter().any(|failure| !(failure.analysed && in_bounds))
+    }
+
+    /// Whether a form without its bounds checks may run, given the same.
+    pub(crate) fn can_skip_checks(&self, in_bounds: bool) -> bool {
+        in_bounds || self.failures.iter().all(|failure| !failure.analysed)
     }
 }
 

@@ -21,7 +21,7 @@ pub fn form<S: Site>(key: u64, worker: Worker) -> Option<&'static Lockstep> {
 fn find(key: u64, in_bounds: bool) -> Option<&'static Lockstep> {
     let code = device_code::get(key)?;
     let form = code.lockstep.as_ref().filter(|_| tile::has_wide_vectors())?;
-    (in_bounds || code.failures.iter().all(|failure| !failure.analysed)).then_some(form)
+    code.can_skip_checks(in_bounds).then_some(form)
 }
 
 /// How many iterations of a single loop its kernel runs at once, at most.

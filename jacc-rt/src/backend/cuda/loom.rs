@@ -112,7 +112,7 @@ fn specialisable(job: &Job, views: &[DeviceView]) -> Option<&'static KernelCode>
     let is_whole = job.second.is_none() && job.skipped_parts == 0;
     let is_plain = is_whole && job.takes_hints() && job.hints.0.is_empty();
     let is_independent = job.nest.divisible && job.nest.independent_levels == job.nest.space.len();
-    let is_in_bounds = job.nest.in_bounds || code.failures.iter().all(|it| !it.analysed);
+    let is_in_bounds = code.can_skip_checks(job.nest.in_bounds);
     (is_plain && is_independent && is_in_bounds && views.iter().all(|it| it.packed.is_none()))
         .then_some(code)
 }
